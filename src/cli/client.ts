@@ -1,0 +1,96 @@
+import { Option } from 'commander';
+import type { Problem } from '../skill/problem.js';
+import { UsageError } from './output.js';
+
+export interface ClientOptions {
+  url?: string;
+  json?: boolean;
+}
+
+/** What a tenant's, channel's or server's URL names. */
+export interface Target {
+  server: string;
+  tenant?: string;
+  channel?: string;
+}
+
+export const urlOption = (): Option =>
+  new Option('--url <url>', "a tenant's or channel's URL, such as https://skills.example.com/t/acme").env(
+    'SKILLDEPOT_URL',
+  );
+
+export const jsonOption = (): Option => new Option('--json', 'print the result as JSON');
+
+export function parseTarget(text: string | undefined): Target {
+  if (!text) throw new UsageError('Give the URL with --url or SKILLDEPOT_URL, such as http://localhost:4820/t/acme');
+  const url = URL.parse(text);
+  if (!url || !/^https?:$/.test(url.protocol)) throw new UsageError(`"${text}" is not an http:// or https:// URL`);
+  const path = url.pathname.replace(/\/+$/, '');
+  const view = /^(.*?)\/t\/([^/]+)(?:\/c\/([^/]+))?(?:\/mcp)?$/.exec(path);
+  return view ? { server: url.origin + view[1], tenant: view[2], channel: view[3] } : { server: url.origin + path };
+}
+
+/** The server's refusal, from its problem document. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly document: { code?: string; detail?: string; problems?: Problem[] },
+  ) {
+    super(document.detail ?? `The server answered with status ${status}`);
+  }
+
+  static async from(response: Response): Promise<ApiError> {
+    // A proxy's error page is no problem document.
+    return new ApiError(response.status, await response.json().catch(() => ({})));
+  }
+}
+
+export class ApiClient {
+  readonly target: Target;
+
+  constructor(
+    options: ClientOptions,
+    public token: string | undefined = process.env.SKILLDEPOT_TOKEN?.trim() || undefined,
+  ) {
+    this.target = parseTarget(options.url);
+  }
+
+  /** The API path of the URL's tenant. */
+  get tenantPath(): string {
+    const { server, tenant } = this.target;
+    if (!tenant) throw new UsageError(`This command needs a tenant's URL, such as ${server}/t/acme`);
+    return `/tenants/${tenant}`;
+  }
+
+  /** Sends to a path under /api/v1 and gives the answer, whatever its status. */
+  async send(path: string, init: RequestInit = {}): Promise<Response> {
+    const headers = new Headers(init.headers);
+    if (this.token) headers.set('authorization', `Bearer ${this.token}`);
+    try {
+      return await fetch(`${this.target.server}/api/v1${path}`, { ...init, headers });
+    } catch (error) {
+      const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+      throw new Error(`Could not reach ${this.target.server}: ${message || code}`, { cause: error });
+    }
+  }
+
+  async json<Result>(method: string, path: string, body?: unknown): Promise<Result> {
+    const content = { body: JSON.stringify(body), headers: { 'content-type': 'application/json' } };
+    const response = await this.send(path, { method, ...(body !== undefined && content) });
+    if (!response.ok) throw await ApiError.from(response);
+    return (response.status === 204 ? undefined : await response.json()) as Result;
+  }
+
+  /** Every item of a paged list. */
+  async list<Item>(path: string): Promise<Item[]> {
+    const all: Item[] = [];
+    let cursor: string | undefined;
+    do {
+      const query = cursor ? `${path.includes('?') ? '&' : '?'}cursor=${encodeURIComponent(cursor)}` : '';
+      const page = await this.json<{ items: Item[]; nextCursor?: string }>('GET', path + query);
+      all.push(...page.items);
+      cursor = page.nextCursor;
+    } while (cursor);
+    return all;
+  }
+}

@@ -1,0 +1,31 @@
+import type { Problem } from '../skill/problem.js';
+
+/** Wrong usage: exit status 2. Any other error is status 1. */
+export class UsageError extends Error {}
+
+/** Users' text must not move the cursor, nor start a line that a CI runner takes for a command. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+}
+
+export function printLine(text = ''): void {
+  process.stdout.write(`${printable(text)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+export function printTable(header: string[], rows: (string | number | undefined)[][]): void {
+  const cells = [header, ...rows].map((row) => row.map((cell) => printable(String(cell ?? '-'))));
+  const widths = header.map((_, column) => cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
+  for (const row of cells) {
+    const padded = row.map((cell, column) => cell.padEnd(widths[column] ?? 0));
+    printLine(padded.join('  ').trimEnd());
+  }
+}
+
+export function describeProblem({ severity, code, file, line, message }: Problem): string {
+  const place = file === undefined ? '' : `${file}${line === undefined ? '' : `:${line}`}: `;
+  return `${place}${severity}: ${message} [${code}]`;
+}

@@ -1,0 +1,64 @@
+import type { Readable } from 'node:stream';
+import type { Problem } from '../skill/problem.js';
+import type { Blob, Version } from '../skill/version.js';
+
+export interface IntakeOptions {
+  /** Put before each skill's path; empty for none. */
+  prefix: string;
+  layout: 'flat' | 'tree';
+  /** With `tree`: how many leading folders stay out of the path. */
+  strip: number;
+  fix: boolean;
+  strict: boolean;
+  skipInvalid: boolean;
+  /** Likely credentials and invisible Unicode are errors, not warnings. */
+  refuseSuspicious: boolean;
+}
+
+export interface UploadLimits {
+  sentBytes: number;
+  unpackedBytes: number;
+  entries: number;
+  concurrent: number;
+}
+
+export const DEFAULT_UPLOAD_LIMITS: UploadLimits = {
+  sentBytes: 256 * 2 ** 20,
+  unpackedBytes: 2 ** 30,
+  entries: 100_000,
+  concurrent: 4,
+};
+
+export interface IntakeSkill {
+  version: Version;
+  /** The path of the top-level skill that holds this one; its own path if it is not nested. */
+  root: string;
+}
+
+/** What an upload comes to. */
+export interface Findings {
+  /** Sorted by path. Every one is fit to serve. */
+  skills: IntakeSkill[];
+  /** The skills that were refused: the path each would have had or, lacking one, its folder in the upload. */
+  skipped: string[];
+  problems: Problem[];
+}
+
+/** An accepted upload, whose bytes wait in a temporary file until `dispose`. */
+export interface Upload extends Findings {
+  /** The given files' bytes, in batches of about 8 MB. Each batch owns its memory, so it may be transferred. */
+  blobs(digests: ReadonlySet<string>): AsyncIterable<Blob[]>;
+  dispose(): Promise<void>;
+}
+
+export interface UploadBody {
+  stream: Readable;
+  contentType: string | undefined;
+  contentLength: number | undefined;
+}
+
+export interface Intake {
+  /** Throws a Refusal where the upload can't be read, passes a limit or holds errors that `options` don't excuse. */
+  receive(body: UploadBody, options: IntakeOptions): Promise<Upload>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+/** A file that ships in this package, such as a migration or a compiled worker script. */
+export function packageFile(path: string): string {
+  return fileURLToPath(new URL(`../../${path}`, import.meta.url));
+}
+
+export const PACKAGE_VERSION: string = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version;

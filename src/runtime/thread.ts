@@ -1,0 +1,80 @@
+import { parentPort, type TransferListItem, Worker } from 'node:worker_threads';
+import { Refusal, type RefusalData } from '../skill/refusal.js';
+import { packageFile } from './package.js';
+
+interface Call<Request> {
+  id: number;
+  request: Request;
+}
+
+type Answer = { id: number } & ({ value: unknown } | { refusal: RefusalData } | { error: unknown });
+
+interface Waiting {
+  resolve(value: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** A long-lived worker thread, started on first use and again after it dies. */
+export class Thread<Request> {
+  #worker: Worker | undefined;
+  #nextId = 0;
+  readonly #waiting = new Map<number, Waiting>();
+
+  /** `script` is a compiled file's path under dist/; it calls `answerCalls`. */
+  constructor(
+    private readonly script: string,
+    private readonly workerData?: unknown,
+  ) {}
+
+  call<Result>(request: Request, transfer: TransferListItem[] = []): Promise<Result> {
+    this.#worker ??= this.#start();
+    const worker = this.#worker;
+    const id = this.#nextId++;
+    return new Promise((resolve, reject) => {
+      worker.postMessage({ id, request } satisfies Call<Request>, transfer);
+      this.#waiting.set(id, { resolve, reject });
+    });
+  }
+
+  get started(): boolean {
+    return this.#worker !== undefined;
+  }
+
+  async stop(): Promise<void> {
+    await this.#worker?.terminate();
+  }
+
+  #start(): Worker {
+    const worker = new Worker(packageFile(`dist/${this.script}`), { workerData: this.workerData });
+    let cause: unknown;
+    worker.on('message', (answer: Answer) => {
+      const waiting = this.#waiting.get(answer.id);
+      this.#waiting.delete(answer.id);
+      if ('value' in answer) waiting?.resolve(answer.value);
+      else waiting?.reject('refusal' in answer ? Refusal.from(answer.refusal) : answer.error);
+    });
+    worker.on('error', (error) => {
+      cause = error;
+    });
+    worker.on('exit', () => {
+      this.#worker = undefined;
+      for (const { reject } of this.#waiting.values()) reject(new Error(`${this.script} stopped`, { cause }));
+      this.#waiting.clear();
+    });
+    return worker;
+  }
+}
+
+/** The worker's side of a Thread. */
+export function answerCalls<Request>(handle: (request: Request) => Promise<unknown>): void {
+  parentPort?.on('message', async ({ id, request }: Call<Request>) => {
+    const send = (answer: Answer) => parentPort?.postMessage(answer);
+    try {
+      send({ id, value: await handle(request) });
+    } catch (error) {
+      if (error instanceof Refusal) send({ id, refusal: error.toData() });
+      // Only a plain Error keeps its message and stack on the way to another thread.
+      else send({ id, error: Object.assign(new Error(String(error)), { stack: (error as Error).stack }) });
+    }
+  });
+}

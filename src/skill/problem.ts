@@ -1,0 +1,13 @@
+export type Severity = 'error' | 'repaired' | 'warning';
+
+/** Something found in an upload. `message` gives the cause and the way out. */
+export interface Problem {
+  severity: Severity;
+  code: string;
+  /** The skill's path in the catalog, where it has one. */
+  skill?: string;
+  /** The file's path in the upload. */
+  file?: string;
+  line?: number;
+  message: string;
+}
