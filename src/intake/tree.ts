@@ -1,3 +1,5 @@
+import type { Problem } from '../skill/problem.js';
+
 /** Where a file's bytes lie in the spool, and what was learnt while writing them there. */
 export interface Content {
   digest: string;
@@ -30,4 +32,6 @@ export interface Unpacked {
   /** Backslashes separate folders in a zip or a form, and are plain characters elsewhere. */
   format: 'zip' | 'tar' | 'form' | 'markdown' | 'folder';
   entries: Entry[];
+  /** Warnings from reading a folder, such as a SKILL.md that an ignore rule hides. */
+  problems?: Problem[];
 }

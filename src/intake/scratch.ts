@@ -1,0 +1,31 @@
+import { randomUUID } from 'node:crypto';
+import { openSync, readSync, unlinkSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+
+const CHUNK_BYTES = 256 * 1024;
+
+/** Opens a temporary file and takes its name away at once: however the process ends, nothing is left behind. */
+export function openScratch(dir: string): number {
+  const path = join(dir, `skilldepot-${randomUUID()}`);
+  const fd = openSync(path, 'wx+', 0o600);
+  unlinkSync(path);
+  return fd;
+}
+
+/** Gives fewer bytes where the file ends sooner. */
+export function readAt(fd: number, offset: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.subarray(0, readSync(fd, bytes, 0, length, offset));
+}
+
+export function writeAt(fd: number, offset: number, bytes: Uint8Array): void {
+  // A disk that fills up takes part of one write, and fails only the next.
+  for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, offset + done);
+}
+
+/** Unlike a read stream, this leaves no read in flight that could outlive the descriptor. */
+export function* chunksOf(fd: number, size: number): Generator<Buffer> {
+  for (let offset = 0; offset < size; offset += CHUNK_BYTES) {
+    yield readAt(fd, offset, Math.min(CHUNK_BYTES, size - offset));
+  }
+}

@@ -1,0 +1,63 @@
+import { isUtf8 } from 'node:buffer';
+import { closeSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { digestOf } from '../skill/version.js';
+import { openScratch, readAt, writeAt } from './scratch.js';
+import type { Content, Spool } from './tree.js';
+
+const BUFFER_BYTES = 2 ** 20;
+
+/** Keeps equal bytes once, and gathers small files into few writes. */
+export class FileSpool implements Spool {
+  readonly #contents = new Map<string, Content>();
+  readonly #buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
+  #buffered = 0;
+  #written = 0;
+
+  constructor(private readonly fd: number) {}
+
+  add(bytes: Uint8Array): Content {
+    const digest = digestOf(bytes);
+    const known = this.#contents.get(digest);
+    if (known) return known;
+    const content = { digest, size: bytes.length, offset: this.#written + this.#buffered, utf8: isUtf8(bytes) };
+    if (this.#buffered + bytes.length > BUFFER_BYTES) this.flush();
+    if (bytes.length > BUFFER_BYTES) {
+      this.#write(bytes);
+    } else {
+      this.#buffer.set(bytes, this.#buffered);
+      this.#buffered += bytes.length;
+    }
+    this.#contents.set(digest, content);
+    return content;
+  }
+
+  read({ offset, size }: Content): Buffer {
+    if (offset + size > this.#written) this.flush();
+    return readAt(this.fd, offset, size);
+  }
+
+  /** Everything added, in the file's order. */
+  contents(): Content[] {
+    return [...this.#contents.values()];
+  }
+
+  flush(): void {
+    this.#write(this.#buffer.subarray(0, this.#buffered));
+    this.#buffered = 0;
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+
+  #write(bytes: Uint8Array): void {
+    writeAt(this.fd, this.#written, bytes);
+    this.#written += bytes.length;
+  }
+}
+
+/** A spool in a nameless temporary file, which `close` or the end of the process frees. */
+export function createSpool(tempDir: string = tmpdir()): FileSpool {
+  return new FileSpool(openScratch(tempDir));
+}

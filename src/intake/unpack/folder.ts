@@ -1,0 +1,117 @@
+import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
+import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { ancestorsOf, comparePaths, lastSegment } from '../../skill/name.js';
+import type { Problem } from '../../skill/problem.js';
+import type { Spool, Unpacked } from '../tree.js';
+import { Collector, MAX_FILE_BYTES } from './collector.js';
+import { IgnoreRules } from './ignore-rules.js';
+
+/** Intake drops these anyway, and they can be vast. */
+const NEVER_WALKED = new Set(['.git', 'node_modules']);
+
+/** Limits on a whole upload are the server's settings, unknown here. */
+const NO_LIMITS = { entries: Number.POSITIVE_INFINITY, unpackedBytes: Number.POSITIVE_INFINITY };
+
+// Paths below are Latin-1 strings, one character for each byte, so that a name that is not UTF-8 can be opened too.
+const bytesOf = (path: string): Buffer => Buffer.from(path, 'latin1');
+const textOf = (path: string): string => bytesOf(path).toString();
+const slashed = (path: string): string => path.split(sep).join('/');
+const isSkillFile = (path: string): boolean => lastSegment(path).toLowerCase() === 'skill.md';
+
+interface Item {
+  path: string;
+  isLink: boolean;
+}
+
+/**
+ * The files of a folder that `check` judges and `publish` sends: those in skills, and what links in skills lead to
+ * inside the folder, less what .gitignore and .skillignore hide. A link is recorded, never read through.
+ */
+export async function readFolder(dir: string, spool: Spool): Promise<Unpacked> {
+  const root = realpathSync(dir, 'latin1');
+  const { items, problems } = walk(root);
+  const collector = new Collector(spool, NO_LIMITS);
+  for (const { path } of neededOf(items, root)) {
+    const name = bytesOf(path);
+    const file = bytesOf(join(root, path));
+    const stats = lstatSync(file);
+    if (stats.isSymbolicLink()) collector.addLink(name, 'symlink', bytesOf(targetOf(root, path)));
+    else if (!stats.isFile()) collector.addDevice(name);
+    else if (stats.size > MAX_FILE_BYTES) collector.addOversized(name, stats.size);
+    else collector.addFile(name, readFileSync(file), (stats.mode & 0o100) !== 0);
+  }
+  return { format: 'folder', entries: collector.entries, problems };
+}
+
+function walk(root: string): { items: Item[]; problems: Problem[] } {
+  const items: Item[] = [];
+  const problems: Problem[] = [];
+  // A hidden folder is walked too, but only to tell of the skills in it.
+  const visit = (way: string, inherited: IgnoreRules, hiddenBy: string | undefined): void => {
+    const folder = join(root, way);
+    const children = childrenOf(folder, hiddenBy !== undefined);
+    const hasRules = !hiddenBy && children.some(({ name }) => name.endsWith('ignore'));
+    const rules = hasRules ? inherited.withFilesIn(textOf(folder)) : inherited;
+    for (const child of children) {
+      if (NEVER_WALKED.has(child.name)) continue;
+      const path = way + child.name;
+      const hider = hiddenBy ?? rules.hiderOf(textOf(child.name), child.isDirectory());
+      if (child.isDirectory()) visit(`${path}/`, hider ? rules : rules.enter(textOf(child.name)), hider);
+      else if (!hider) items.push({ path, isLink: child.isSymbolicLink() });
+      else if (isSkillFile(path)) problems.push(hiddenSkill(textOf(path), hider));
+    }
+  };
+  visit('', IgnoreRules.above(textOf(root)), undefined);
+  return { items, problems };
+}
+
+function childrenOf(folder: string, hidden: boolean): Dirent[] {
+  try {
+    const children = readdirSync(bytesOf(folder), { withFileTypes: true, encoding: 'latin1' });
+    return children.sort((a, b) => comparePaths(a.name, b.name));
+  } catch (error) {
+    // Such as a database's volume, ignored and owned by another user.
+    if (hidden) return [];
+    throw error;
+  }
+}
+
+function hiddenSkill(file: string, hider: string): Problem {
+  const message = `${hider} hides this skill, so it is left out. To publish it, change that rule or undo it with a "!" line in .skillignore.`;
+  return { severity: 'warning', code: 'skill-ignored', file, message };
+}
+
+/** The rest of a repository is none of the server's business. Links all stay, since one may lead through another. */
+function neededOf(items: Item[], root: string): Item[] {
+  const placesOf = (path: string) => [path, ...ancestorsOf(path), ''];
+  const linksIn = new Map<string, string[]>();
+  for (const { path } of items.filter(({ isLink }) => isLink)) {
+    for (const place of placesOf(path)) linksIn.get(place)?.push(path) ?? linksIn.set(place, [path]);
+  }
+  const needed = new Set(items.filter(({ path }) => isSkillFile(path)).map(({ path }) => placesOf(path)[1] ?? ''));
+  // The loop also visits what it adds.
+  for (const place of needed) {
+    for (const link of linksIn.get(place) ?? []) {
+      const target = resolveInside(root, link);
+      if (target !== undefined) needed.add(target);
+    }
+  }
+  return items.filter(({ path, isLink }) => isLink || placesOf(path).some((place) => needed.has(place)));
+}
+
+/** Where a link ends, unless it dangles, loops or leaves `root`: intake reports those. */
+function resolveInside(root: string, link: string): string | undefined {
+  try {
+    const path = relative(root, realpathSync.native(bytesOf(join(root, link)), 'latin1'));
+    return path.split(sep)[0] === '..' || isAbsolute(path) ? undefined : slashed(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** An absolute target means nothing to the server, so one inside the folder becomes relative. */
+function targetOf(root: string, link: string): string {
+  const target = readlinkSync(bytesOf(join(root, link)), 'latin1');
+  const inside = isAbsolute(target) ? resolveInside(root, link) : undefined;
+  return slashed(inside === undefined ? target : relative(dirname(join(root, link)), join(root, inside)) || '.');
+}

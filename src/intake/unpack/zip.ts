@@ -1,0 +1,106 @@
+import { constants, readSync } from 'node:fs';
+import { crc32, inflateRawSync } from 'node:zlib';
+import yauzl, { type Entry, type ZipFile } from 'yauzl';
+import { Refusal } from '../../skill/refusal.js';
+import { readAt } from '../scratch.js';
+import { type Collector, MAX_FILE_BYTES, quoteName } from './collector.js';
+
+// The numbers of PKWARE's APPNOTE, sections 4.4.2, 4.4.5 and 4.6.9.
+const SYSTEMS_WITH_MODES = new Set([3, 19]);
+const STORED = 0;
+const DEFLATED = 8;
+const UNICODE_PATH_FIELD = 0x7075;
+
+/** Reads on this thread: a trip to the thread pool for each header costs more than the rest of unpacking. */
+class BlockingReader extends yauzl.RandomAccessReader {
+  constructor(private readonly fd: number) {
+    super();
+  }
+
+  override read(
+    buffer: Buffer,
+    offset: number,
+    length: number,
+    position: number,
+    done: (error: Error | null, bytesRead?: number) => void,
+  ): void {
+    let bytesRead: number;
+    try {
+      bytesRead = readSync(this.fd, buffer, offset, length, position);
+    } catch (error) {
+      done(error as Error);
+      return;
+    }
+    done(null, bytesRead);
+  }
+}
+
+export async function unpackZip(fd: number, size: number, collector: Collector): Promise<void> {
+  const zip = await yauzl.fromRandomAccessReaderPromise(new BlockingReader(fd), size, { decodeStrings: false });
+  if (zip.entryCount > collector.limits.entries) {
+    throw collector.tooManyEntries(`this zip has ${zip.entryCount.toLocaleString('en')}`);
+  }
+  let packedBytes = 0;
+  for await (const entry of zip.eachEntry()) {
+    const name = nameOf(entry);
+    collector.admit(name, entry.uncompressedSize);
+    packedBytes += entry.compressedSize;
+    if (packedBytes > size) throw new Error('its entries overlap');
+
+    const mode = SYSTEMS_WITH_MODES.has(entry.versionMadeBy >> 8) ? entry.externalFileAttributes >>> 16 : 0;
+    const type = mode & constants.S_IFMT;
+    if (type === constants.S_IFDIR || (entry.uncompressedSize === 0 && /[/\\]$/.test(name.toString()))) continue;
+    if (entry.uncompressedSize > MAX_FILE_BYTES) {
+      collector.addOversized(name, entry.uncompressedSize);
+      continue;
+    }
+    const bytes = await bytesOf(zip, fd, entry, name);
+    if (type === constants.S_IFLNK) collector.addLink(name, 'symlink', bytes);
+    else if (type === constants.S_IFCHR || type === constants.S_IFBLK) collector.addDevice(name);
+    // Info-ZIP marks what it read from a pipe as a FIFO, bytes and all.
+    else if (type === constants.S_IFIFO && bytes.length === 0) collector.addDevice(name);
+    else collector.addFile(name, bytes, (mode & 0o100) !== 0);
+  }
+  // A count that was damaged, or wrapped at 65,536, would drop the last entries without a word.
+  if (readAt(fd, Number(zip.readEntryCursor), 4).toString('latin1') === 'PK\x01\x02') {
+    throw new Error('it holds more entries than it says');
+  }
+}
+
+/** Some Windows archivers write the name in a local code page, and in UTF-8 beside it. */
+function nameOf({ fileNameRaw, extraFields }: Entry): Buffer {
+  const field = extraFields.find(({ id }) => id === UNICODE_PATH_FIELD)?.data;
+  const current = field && field.length > 5 && field[0] === 1 && field.readUInt32LE(1) === crc32(fileNameRaw);
+  return Buffer.from(current ? field.subarray(5) : fileNameRaw);
+}
+
+async function bytesOf(zip: ZipFile, fd: number, entry: Entry, name: Buffer): Promise<Buffer> {
+  const { compressionMethod, compressedSize, uncompressedSize } = entry;
+  if (entry.isEncrypted()) {
+    throw new Refusal('malformed', 'encrypted-archive', `${quoteName(name)} is encrypted. Zip it without a password.`);
+  }
+  if (compressionMethod !== STORED && compressionMethod !== DEFLATED) {
+    const message = `${quoteName(name)} is packed by zip method ${compressionMethod}. Use Deflate, or send a tar.gz.`;
+    throw new Refusal('malformed', 'unsupported-archive', message);
+  }
+  const damaged = (cause?: unknown) => new Error(`${quoteName(name)} does not match its checksum or size`, { cause });
+  if (compressedSize > 2 * MAX_FILE_BYTES) throw damaged();
+  const header = await zip.readLocalFileHeaderPromise(entry);
+  // No checksum covers a name, but the archive holds it twice.
+  if (!sameName(header.fileName, entry.fileNameRaw)) throw new Error(`${quoteName(name)} goes by two names`);
+  let bytes = readAt(fd, header.fileDataStart, compressedSize);
+  try {
+    if (compressionMethod === DEFLATED && compressedSize > 0) {
+      const room = uncompressedSize + 64;
+      bytes = inflateRawSync(bytes, { chunkSize: room, maxOutputLength: room });
+    }
+  } catch (error) {
+    throw damaged(error);
+  }
+  if (bytes.length !== uncompressedSize || crc32(bytes) !== entry.crc32) throw damaged();
+  return bytes;
+}
+
+function sameName(a: Buffer, b: Buffer): boolean {
+  return a.equals(b) || a.toString('latin1').replaceAll('\\', '/') === b.toString('latin1').replaceAll('\\', '/');
+}
