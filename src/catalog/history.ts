@@ -1,0 +1,41 @@
+import { Refusal } from '../skill/refusal.js';
+import type { ReleaseRecord } from '../store/model.js';
+import type { PlacementSpan } from '../store/queries/releases.js';
+import type { Tenant } from './tenant.js';
+
+export const skillNotFound = (path: string): Refusal =>
+  new Refusal('not-found', 'skill-not-found', `There is no skill at "${path}".`);
+
+export async function requireRelease(tenant: Tenant, number: number): Promise<ReleaseRecord> {
+  const { head } = tenant.record;
+  const [release] = number <= head ? await tenant.store.readReleases(tenant.id, [number]) : [];
+  if (release) return release;
+  const reason = number > head ? `the newest is ${head}` : number === 0 ? 'it is the empty catalog' : 'gc dropped it';
+  throw new Refusal('not-found', 'release-not-found', `There is no record of release ${number}: ${reason}.`);
+}
+
+/** For serving a release again. Release 0, the empty catalog, always will do. */
+export async function requireWholeRelease(tenant: Tenant, number: number): Promise<void> {
+  if (number === 0 || !(await requireRelease(tenant, number)).purged) return;
+  throw new Refusal('conflict', 'release-purged', `A purge erased part of release ${number}. Choose another.`);
+}
+
+export interface HistoryItem extends PlacementSpan {
+  /** The release that brought it, unless gc has dropped that. */
+  release: ReleaseRecord | undefined;
+}
+
+/** One skill's versions, newest first, from before a release on. */
+export async function skillHistory(
+  tenant: Tenant,
+  path: string,
+  before: number,
+  limit: number,
+): Promise<HistoryItem[]> {
+  const spans = await tenant.store.listSpans(tenant.id, path, before, limit);
+  const releases = await tenant.store.readReleases(
+    tenant.id,
+    spans.map(({ from }) => from),
+  );
+  return spans.map((span) => ({ ...span, release: releases.find(({ number }) => number === span.from) }));
+}

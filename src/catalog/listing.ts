@@ -1,0 +1,43 @@
+import { isSkillPath } from '../skill/name.js';
+import { Refusal } from '../skill/refusal.js';
+import type { Placement } from '../store/model.js';
+import { searchSkills } from './search.js';
+import type { View } from './view.js';
+
+export interface SkillPage {
+  placements: Placement[];
+  nextCursor?: string;
+}
+
+// A cursor is a place in the view as it is now. It never selects a release, so it can show nothing unpromoted.
+
+export const encodeCursor = (place: string): string => Buffer.from(place).toString('base64url');
+
+export function decodeCursor(cursor: string, isPlace: (place: string) => boolean): string {
+  const place = Buffer.from(cursor, 'base64url').toString();
+  if (isPlace(place) && encodeCursor(place) === cursor) return place;
+  throw new Refusal(
+    'malformed',
+    'invalid-cursor',
+    'The cursor is not one that this list gave. Start again without it.',
+  );
+}
+
+/** The view's listed skills, by path. */
+export function listPage(view: View, cursor: string | undefined, length: number): SkillPage {
+  const { placements, more } = view.skills.page(cursor ? decodeCursor(cursor, isSkillPath) : '', length);
+  const last = placements.at(-1);
+  return { placements, nextCursor: more && last ? encodeCursor(last.path) : undefined };
+}
+
+/** Searches where there is a query, and lists where there is none. */
+export async function findPage(
+  view: View,
+  { query, cursor, length }: { query?: string; cursor?: string; length: number },
+): Promise<SkillPage> {
+  if (!query?.trim()) return listPage(view, cursor, length);
+  const start = cursor ? Number(decodeCursor(cursor, (place) => /^\+\d{1,9}$/.test(place))) : 0;
+  const found = await searchSkills(view, query);
+  const end = start + length;
+  return { placements: found.slice(start, end), nextCursor: end < found.length ? encodeCursor(`+${end}`) : undefined };
+}

@@ -1,0 +1,196 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Turns } from '../runtime/turns.js';
+import { Refusal } from '../skill/refusal.js';
+import type { Version } from '../skill/version.js';
+import {
+  type AuditEntry,
+  type Change,
+  type ChannelRecord,
+  type Provenance,
+  type Quota,
+  STALE_REVISION,
+  type TenantRecord,
+  type TenantWithChannels,
+  type VersionKey,
+} from '../store/model.js';
+import type { Store } from '../store/store.js';
+import type { Content } from './content.js';
+import { type Choice, Selection } from './selection.js';
+import type { SkillSet } from './skill-set.js';
+import { View } from './view.js';
+
+/** Who makes a change, and where they are confined to. */
+export interface Actor {
+  name: string;
+  source?: string;
+  prefix?: string;
+  provenance?: Provenance;
+}
+
+/** Heads the one write of a change; `action` and `detail` go into the audit log. */
+export type Stamp = (action: string, detail?: AuditEntry['detail']) => Change;
+
+export interface TenantContext {
+  store: Store;
+  content: Content;
+  defaultQuota: Quota;
+  /** Called once the tenant is found to be deleted. */
+  forget(tenant: Tenant): void;
+}
+
+const MAX_ATTEMPTS = 100;
+
+export const channelNotFound = (name: string): Refusal =>
+  new Refusal('not-found', 'channel-not-found', `There is no channel "${name}".`);
+
+export const tenantNotFound = (slug: string): Refusal =>
+  new Refusal('not-found', 'tenant-not-found', `There is no tenant "${slug}".`);
+
+/** One tenant in memory. Its settings, channels and views move from one revision to the next at one instant. */
+export class Tenant {
+  readonly id: string;
+  readonly slug: string;
+  readonly store: Store;
+  readonly content: Content;
+  record: TenantRecord;
+  channels: ReadonlyMap<string, ChannelRecord>;
+  deleted = false;
+  readonly #views = new Map<string | undefined, View>();
+  #newest: Selection | undefined;
+  readonly #loading = new Turns();
+  /** Two lanes, so that a revocation never waits for an upload. */
+  readonly #lanes = { content: new Turns(), settings: new Turns() };
+
+  constructor(
+    private readonly context: TenantContext,
+    { tenant, channels }: TenantWithChannels,
+  ) {
+    ({ store: this.store, content: this.content } = context);
+    ({ id: this.id, slug: this.slug } = tenant);
+    this.record = tenant;
+    this.channels = byName(channels);
+  }
+
+  get quota(): Quota {
+    return { ...this.context.defaultQuota, ...this.record.quota };
+  }
+
+  /** The named channel, or else the default one. */
+  channel(name?: string): ChannelRecord {
+    const channel = this.channels.get(name ?? this.record.defaultChannel);
+    if (!channel) throw channelNotFound(name ?? this.record.defaultChannel);
+    return channel;
+  }
+
+  version(key: VersionKey): Promise<Version> {
+    return this.content.version(this.id, key);
+  }
+
+  versions(keys: readonly VersionKey[]): Promise<Version[]> {
+    return this.content.versions(this.id, keys);
+  }
+
+  blob(digest: string): Promise<Buffer> {
+    return this.content.blob(this.id, digest);
+  }
+
+  /** No access check happens here: requests get their view from access/. */
+  view(name?: string): View | Promise<View> {
+    return this.#views.get(name) ?? this.#loading.take(() => this.#loadView(name));
+  }
+
+  /** Every skill of the newest release, whatever the channels show. */
+  async newestSkills(): Promise<SkillSet> {
+    const selection =
+      this.#newest ??
+      (await this.#loading.take(async () => {
+        this.#newest ??= await Selection.load(this.store, this.record, choiceOf(this.record));
+        return this.#newest;
+      }));
+    return selection.skills;
+  }
+
+  /**
+   * Runs `attempt`, which checks the rules and then writes once, and runs it again if another change came between.
+   * When this returns, the change shows in every view of this process.
+   */
+  change<Result>(
+    lane: 'content' | 'settings',
+    actor: Actor,
+    attempt: (stamp: Stamp) => Promise<Result>,
+  ): Promise<Result> {
+    return this.#lanes[lane].take(async () => {
+      for (let attempts = 1; ; attempts++) {
+        await this.refresh();
+        if (this.deleted) throw tenantNotFound(this.slug);
+        const ifRevision = this.record.revision;
+        try {
+          const result = await attempt((action, detail = {}) => ({
+            tenantId: this.id,
+            ifRevision,
+            audit: { at: Date.now(), actor: actor.name, action, outcome: 'done', detail },
+          }));
+          await this.refresh();
+          return result;
+        } catch (error) {
+          if (!(error instanceof Refusal && error.code === STALE_REVISION) || attempts === MAX_ATTEMPTS) throw error;
+          await sleep(Math.random() * attempts);
+        }
+      }
+    });
+  }
+
+  /** Catches up with the store. */
+  refresh(): Promise<void> {
+    return this.#loading.take(async () => {
+      const stored = await this.store.readTenant(this.slug);
+      if (stored?.tenant.id !== this.id) this.#end();
+      else if (stored.tenant.revision === this.record.revision) this.record = stored.tenant;
+      else await this.#moveTo(stored.tenant, byName(stored.channels));
+    });
+  }
+
+  async #loadView(name: string | undefined): Promise<View> {
+    const channel = this.channel(name);
+    const view =
+      this.#views.get(name) ??
+      new View(this, name, channel, await Selection.load(this.store, this.record, choiceOf(this.record, channel)));
+    this.#views.set(name, view);
+    return view;
+  }
+
+  async #moveTo(record: TenantRecord, channels: Map<string, ChannelRecord>): Promise<void> {
+    const moveNewest = await this.#newest?.prepareMove(this.store, record, choiceOf(record));
+    const moves = [];
+    for (const view of this.#views.values()) {
+      const channel = channels.get(view.urlChannel ?? record.defaultChannel);
+      const move = channel && (await view.selection.prepareMove(this.store, record, choiceOf(record, channel)));
+      moves.push({ view, channel, move });
+    }
+
+    this.record = record;
+    this.channels = channels;
+    moveNewest?.();
+    const announcements = moves.map(({ view, channel, move }) => {
+      if (!channel) this.#views.delete(view.urlChannel);
+      return view.moved(channel, move?.() ?? []);
+    });
+    for (const announce of announcements) announce();
+  }
+
+  #end(): void {
+    this.deleted = true;
+    this.context.forget(this);
+    for (const view of this.#views.values()) view.moved(undefined, [])();
+    this.#views.clear();
+  }
+}
+
+function byName(channels: ChannelRecord[]): Map<string, ChannelRecord> {
+  return new Map(channels.map((channel) => [channel.name, channel]));
+}
+
+/** What a channel shows; without one, the whole newest release. */
+export function choiceOf(tenant: TenantRecord, channel?: ChannelRecord): Choice {
+  return { release: channel?.release ?? tenant.head, include: channel?.include ?? null };
+}

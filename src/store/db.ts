@@ -1,0 +1,24 @@
+import type { InferInsertModel } from 'drizzle-orm';
+import type { BaseSQLiteDatabase, SQLiteTable } from 'drizzle-orm/sqlite-core';
+import type { Version } from '../skill/version.js';
+import type * as schema from './sqlite/schema.js';
+
+/**
+ * What the queries in queries/ run on. They are written once, in the part of drizzle's builder that all dialects share
+ * (await it; never call `.get`, `.all` or `.run`), and are typed by the SQLite schema.
+ */
+export interface Db {
+  orm: Pick<BaseSQLiteDatabase<'sync' | 'async', unknown>, 'select' | 'insert' | 'update' | 'delete'>;
+  tables: typeof schema;
+  /** Builds a hot statement once for this connection. */
+  prepared<Statement>(name: string, build: () => { prepare(): Statement }): Statement;
+  /** Inserts any number of rows, each with every column given. */
+  insertMany<Table extends SQLiteTable>(table: Table, rows: InferInsertModel<Table>[]): Promise<void>;
+  /** Adds just-inserted versions to the full-text index. Their index rows are deleted with them. */
+  indexVersions(tenantId: string, versions: Version[]): Promise<void>;
+}
+
+/** Splits values for `in (…)` lists, well below every database's limit on parameters. */
+export function* chunksOf<Item>(items: readonly Item[], size = 1000): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}

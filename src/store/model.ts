@@ -1,0 +1,144 @@
+export type Visibility = 'private' | 'public';
+
+export type Role = 'read' | 'publish' | 'admin';
+
+export interface CacheSettings {
+  minTtlMs: number;
+  maxTtlMs: number;
+  /** `auto` follows who may read the view. */
+  scope: 'auto' | 'private';
+}
+
+export interface Quota {
+  skills: number;
+  bytes: number;
+  streams: number;
+}
+
+export interface TenantSettings {
+  visibility: Visibility;
+  defaultChannel: string;
+  instructions: string;
+  cache: CacheSettings;
+  /** Only what the operator has set for this tenant; the server's settings give the rest. */
+  quota: Partial<Quota>;
+  refuseSuspicious: boolean;
+}
+
+/** Times, here and below, are milliseconds since the epoch. */
+export interface TenantRecord extends TenantSettings {
+  id: string;
+  slug: string;
+  createdAt: number;
+  /** The newest release's number; 0 is the empty catalog. */
+  head: number;
+  /** Counts every change. */
+  revision: number;
+  /** Counts the changes that can end a credential. */
+  accessRevision: number;
+  /** Counts the changes that delete history: gc and purge. */
+  sweeps: number;
+  storedBytes: number;
+}
+
+export interface ChannelRecord {
+  name: string;
+  /** Null follows the newest release. */
+  release: number | null;
+  include: string[] | null;
+  public: boolean;
+  tools: boolean;
+  prompts: boolean;
+  changedAt: number;
+}
+
+export interface TenantWithChannels {
+  tenant: TenantRecord;
+  channels: ChannelRecord[];
+}
+
+export interface TokenRecord {
+  id: string;
+  tenantId: string;
+  hash: string;
+  name: string;
+  role: Role;
+  channels: string[] | null;
+  source: string | null;
+  prefix: string | null;
+  expiresAt: number | null;
+  createdAt: number;
+}
+
+export interface VersionKey {
+  path: string;
+  digest: string;
+}
+
+/** Which version a path has in a release. */
+export interface Placement extends VersionKey {
+  /** The path of the top-level skill that holds this one; its own path if it is not nested. */
+  root: string;
+  source: string;
+  listed: boolean;
+}
+
+export interface PlacementChange {
+  path: string;
+  before?: Placement;
+  after?: Placement;
+}
+
+/** What a CI system vouched for. */
+export interface Provenance {
+  issuer: string;
+  repository: string;
+  commit: string;
+  run: string;
+}
+
+export interface ReleaseRecord {
+  number: number;
+  createdAt: number;
+  actor: string;
+  message: string | null;
+  source: string | null;
+  commit: string | null;
+  provenance: Provenance | null;
+  added: number;
+  updated: number;
+  removed: number;
+  /** A purge erased some of its skills, so it can't be served again. */
+  purged: boolean;
+}
+
+export interface AuditEntry {
+  at: number;
+  actor: string;
+  action: string;
+  outcome: 'done' | 'refused';
+  detail: Record<string, unknown>;
+}
+
+/**
+ * Heads every write to a tenant. The catalog checks its rules against one revision; the store applies the write, with
+ * its audit entry, only if that revision still stands.
+ */
+export interface Change {
+  tenantId: string;
+  ifRevision: number;
+  audit: AuditEntry;
+}
+
+/** The code of the Refusal for a Change whose revision has passed. */
+export const STALE_REVISION = 'concurrent-change';
+
+export interface UsageRow {
+  /** YYYY-MM-DD, in UTC. */
+  day: string;
+  skill: string;
+  client: string;
+  loads: number;
+  reads: number;
+  downloads: number;
+}

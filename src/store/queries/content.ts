@@ -1,0 +1,112 @@
+import { and, eq, inArray, sql } from 'drizzle-orm';
+import type { Blob, Version } from '../../skill/version.js';
+import { chunksOf, type Db } from '../db.js';
+import type { VersionKey } from '../model.js';
+import { lockTenant } from './change.js';
+
+export const keyOf = ({ path, digest }: VersionKey): string => `${digest}${path}`;
+
+async function missingBlobs(db: Db, tenantId: string, digests: string[]): Promise<Set<string>> {
+  const { blobs } = db.tables;
+  const missing = new Set(digests);
+  for (const chunk of chunksOf(digests)) {
+    const found = await db.orm
+      .select({ digest: blobs.digest })
+      .from(blobs)
+      .where(and(eq(blobs.tenantId, tenantId), inArray(blobs.digest, chunk)));
+    for (const { digest } of found) missing.delete(digest);
+  }
+  return missing;
+}
+
+/** In the order asked; those that are not stored are left out. */
+async function readVersions(db: Db, tenantId: string, keys: VersionKey[]): Promise<Version[]> {
+  const { versions } = db.tables;
+  const found = new Map<string, Version>();
+  for (const chunk of chunksOf([...new Set(keys.map(({ digest }) => digest))])) {
+    const rows = await db.orm
+      .select()
+      .from(versions)
+      .where(and(eq(versions.tenantId, tenantId), inArray(versions.digest, chunk)));
+    for (const { tenantId: _, ...version } of rows) found.set(keyOf(version), version);
+  }
+  return keys.flatMap((key) => found.get(keyOf(key)) ?? []);
+}
+
+export const reads = {
+  readVersions,
+
+  async readVersion(db: Db, tenantId: string, { path, digest }: VersionKey): Promise<Version | undefined> {
+    const { versions } = db.tables;
+    const [row] = await db
+      .prepared('readVersion', () =>
+        db.orm
+          .select()
+          .from(versions)
+          .where(
+            and(
+              eq(versions.tenantId, sql.placeholder('tenantId')),
+              eq(versions.digest, sql.placeholder('digest')),
+              eq(versions.path, sql.placeholder('path')),
+            ),
+          ),
+      )
+      .execute({ tenantId, digest, path });
+    if (!row) return undefined;
+    const { tenantId: _, ...version } = row;
+    return version;
+  },
+
+  async readBlob(db: Db, tenantId: string, digest: string): Promise<Buffer | undefined> {
+    const { blobs } = db.tables;
+    const [row] = await db
+      .prepared('readBlob', () =>
+        db.orm
+          .select({ bytes: blobs.bytes })
+          .from(blobs)
+          .where(and(eq(blobs.tenantId, sql.placeholder('tenantId')), eq(blobs.digest, sql.placeholder('digest')))),
+      )
+      .execute({ tenantId, digest });
+    return row?.bytes;
+  },
+};
+
+export const slowReads = { missingBlobs };
+
+/** Staged content is invisible until a release places it. */
+export const writes = {
+  async stageBlobs(db: Db, tenantId: string, batch: Blob[]): Promise<void> {
+    await lockTenant(db, tenantId);
+    const missing = await missingBlobs(
+      db,
+      tenantId,
+      batch.map(({ digest }) => digest),
+    );
+    const rows = batch
+      .filter(({ digest }) => missing.delete(digest))
+      .map(({ digest, bytes }) => ({
+        tenantId,
+        digest,
+        size: bytes.length,
+        bytes: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
+      }));
+    await db.insertMany(db.tables.blobs, rows);
+    await lockTenant(
+      db,
+      tenantId,
+      rows.reduce((sum, { size }) => sum + size, 0),
+    );
+  },
+
+  /** Their blobs come first: the search index reads each SKILL.md. */
+  async stageVersions(db: Db, tenantId: string, batch: Version[]): Promise<void> {
+    await lockTenant(db, tenantId);
+    const stored = new Set((await readVersions(db, tenantId, batch)).map(keyOf));
+    const fresh = batch.filter((version) => !stored.has(keyOf(version)));
+    await db.insertMany(
+      db.tables.versions,
+      fresh.map((version) => ({ ...version, tenantId })),
+    );
+    await db.indexVersions(tenantId, fresh);
+  },
+};

@@ -1,0 +1,3 @@
+export const reads = {};
+
+export const writes = {};

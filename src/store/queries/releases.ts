@@ -1,0 +1,114 @@
+import { and, desc, eq, gt, inArray, isNull, lt, lte, or } from 'drizzle-orm';
+import { chunksOf, type Db } from '../db.js';
+import type { Change, Placement, PlacementChange, ReleaseRecord } from '../model.js';
+import { beginChange } from './change.js';
+import { touchChannels } from './tenants.js';
+
+/** A placement, and the releases that have it: from `from` up to, but not in, `until`. */
+export interface PlacementSpan extends Placement {
+  from: number;
+  until: number | null;
+}
+
+function placementColumns({ tables: { placements } }: Db) {
+  const { path, digest, root, source, listed } = placements;
+  return { path, digest, root, source, listed };
+}
+
+function spanColumns(db: Db) {
+  const { from, until } = db.tables.placements;
+  return { ...placementColumns(db), from, until };
+}
+
+export const reads = {
+  async placementsAt(db: Db, tenantId: string, release: number): Promise<Placement[]> {
+    const { placements } = db.tables;
+    const open = or(isNull(placements.until), gt(placements.until, release));
+    return db.orm
+      .select(placementColumns(db))
+      .from(placements)
+      .where(and(eq(placements.tenantId, tenantId), lte(placements.from, release), open));
+  },
+
+  /** What only the older release has, and what only the newer has. The cost follows the changes, not the catalog. */
+  async placementsBetween(
+    db: Db,
+    tenantId: string,
+    older: number,
+    newer: number,
+  ): Promise<{ ended: Placement[]; begun: Placement[] }> {
+    const { placements } = db.tables;
+    const spansWith = (edge: typeof placements.from | typeof placements.until) =>
+      db.orm
+        .select(spanColumns(db))
+        .from(placements)
+        .where(and(eq(placements.tenantId, tenantId), gt(edge, older), lte(edge, newer)));
+    const bare = ({ from: _from, until: _until, ...placement }: PlacementSpan) => placement;
+    const ended = await spansWith(placements.until);
+    const begun = await spansWith(placements.from);
+    return {
+      ended: ended.filter(({ from }) => from <= older).map(bare),
+      begun: begun.filter(({ until }) => until === null || until > newer).map(bare),
+    };
+  },
+
+  /** Newest first. */
+  async listSpans(db: Db, tenantId: string, path: string, before: number, limit: number): Promise<PlacementSpan[]> {
+    const { placements } = db.tables;
+    return db.orm
+      .select(spanColumns(db))
+      .from(placements)
+      .where(and(eq(placements.tenantId, tenantId), eq(placements.path, path), lt(placements.from, before)))
+      .orderBy(desc(placements.from))
+      .limit(limit);
+  },
+
+  /** Newest first. */
+  async listReleases(db: Db, tenantId: string, before: number, limit: number): Promise<ReleaseRecord[]> {
+    const { releases } = db.tables;
+    const rows = await db.orm
+      .select()
+      .from(releases)
+      .where(and(eq(releases.tenantId, tenantId), lt(releases.number, before)))
+      .orderBy(desc(releases.number))
+      .limit(limit);
+    return rows.map(({ tenantId: _, ...release }) => release);
+  },
+
+  /** Those that gc has dropped are left out. */
+  async readReleases(db: Db, tenantId: string, numbers: number[]): Promise<ReleaseRecord[]> {
+    const { releases } = db.tables;
+    const rows = await db.orm
+      .select()
+      .from(releases)
+      .where(and(eq(releases.tenantId, tenantId), inArray(releases.number, numbers)));
+    return rows.map(({ tenantId: _, ...release }) => release);
+  },
+};
+
+export const writes = {
+  /** Every version that `changes` place must have been staged. */
+  async commitRelease(
+    db: Db,
+    change: Change,
+    release: ReleaseRecord,
+    changes: PlacementChange[],
+    touchedChannels: string[],
+  ): Promise<void> {
+    const { placements, releases } = db.tables;
+    const { tenantId } = change;
+    await beginChange(db, change, { set: { head: release.number } });
+    await db.orm.insert(releases).values({ ...release, tenantId });
+    for (const paths of chunksOf(changes.flatMap(({ before }) => before?.path ?? []))) {
+      await db.orm
+        .update(placements)
+        .set({ until: release.number })
+        .where(and(eq(placements.tenantId, tenantId), inArray(placements.path, paths), isNull(placements.until)));
+    }
+    await db.insertMany(
+      placements,
+      changes.flatMap(({ after }) => (after ? { ...after, tenantId, from: release.number, until: null } : [])),
+    );
+    await touchChannels(db, change, touchedChannels);
+  },
+};

@@ -1,0 +1,42 @@
+import { and, eq } from 'drizzle-orm';
+import type { Db } from '../db.js';
+import type { Change, TokenRecord } from '../model.js';
+import { beginChange } from './change.js';
+
+export interface FoundToken {
+  token: TokenRecord;
+  slug: string;
+  /** The token stands for as long as its tenant's `accessRevision` is this one. */
+  accessRevision: number;
+}
+
+export const reads = {
+  /** The secret is what tells the tenant, so this one query is not scoped by it. */
+  async findToken(db: Db, hash: string): Promise<FoundToken | undefined> {
+    const { tokens, tenants } = db.tables;
+    const [found] = await db.orm
+      .select({ token: tokens, slug: tenants.slug, accessRevision: tenants.accessRevision })
+      .from(tokens)
+      .innerJoin(tenants, eq(tenants.id, tokens.tenantId))
+      .where(eq(tokens.hash, hash));
+    return found;
+  },
+
+  async listTokens(db: Db, tenantId: string): Promise<TokenRecord[]> {
+    const { tokens } = db.tables;
+    return db.orm.select().from(tokens).where(eq(tokens.tenantId, tenantId)).orderBy(tokens.createdAt, tokens.id);
+  },
+};
+
+export const writes = {
+  async createToken(db: Db, change: Change, token: TokenRecord): Promise<void> {
+    await beginChange(db, change);
+    await db.orm.insert(db.tables.tokens).values(token);
+  },
+
+  async deleteToken(db: Db, change: Change, id: string): Promise<void> {
+    const { tokens } = db.tables;
+    await beginChange(db, change, { endsAccess: true });
+    await db.orm.delete(tokens).where(and(eq(tokens.tenantId, change.tenantId), eq(tokens.id, id)));
+  },
+};

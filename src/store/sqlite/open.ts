@@ -1,0 +1,54 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { Thread } from '../../runtime/thread.js';
+import { bind, reads, type Store, slowReads, writes } from '../store.js';
+import { connect, dbOf } from './connection.js';
+import { lockDataDir } from './lock.js';
+import { migrateSqlite } from './migrate.js';
+import type { WorkerCall } from './worker.js';
+
+export const databaseFileIn = (dataDir: string): string => join(dataDir, 'skilldepot.db');
+
+/**
+ * better-sqlite3 blocks its thread, so only short reads run on the caller's: one worker takes every write, another
+ * the slow reads. `exclusive` is for the server, whose memory of the store holds only while it alone changes tenants.
+ */
+export function openSqlite(dataDir: string, { exclusive }: { exclusive: boolean }): Store {
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  const lock = exclusive ? lockDataDir(dataDir) : undefined;
+  const file = databaseFileIn(dataDir);
+  let sqlite: ReturnType<typeof connect>;
+  try {
+    sqlite = connect(file);
+    migrateSqlite(sqlite);
+  } catch (error) {
+    lock?.release();
+    throw error;
+  }
+  const db = dbOf(sqlite);
+  const writer = new Thread<WorkerCall>('store/sqlite/worker.js', file);
+  const reader = new Thread<WorkerCall>('store/sqlite/worker.js', file);
+  const pragma = (name: string) => Number(sqlite.pragma(name, { simple: true }));
+
+  return {
+    ...bind(reads, (_name, query, args) => query(db, ...args)),
+    ...bind(slowReads, (name, _query, args) => reader.call({ name, args })),
+    ...bind(writes, (name, _query, args) => writer.call({ name, args })),
+    stageBlobs(tenantId, batch) {
+      const memory = new Set(batch.map(({ bytes }) => bytes.buffer as ArrayBuffer));
+      return writer.call({ name: 'stageBlobs', args: [tenantId, batch] }, [...memory]);
+    },
+    search: (...args) => reader.call({ name: 'search', args }),
+    scrub: () => writer.call({ name: 'scrub', args: [] }),
+    sizeInBytes: async () => pragma('page_count') * pragma('page_size'),
+    ping: async () => void sqlite.prepare('select 1 from tenants limit 1').get(),
+    async close() {
+      for (const thread of [reader, writer].filter(({ started }) => started)) {
+        await thread.call({ name: 'close', args: [] });
+        await thread.stop();
+      }
+      sqlite.close();
+      lock?.release();
+    },
+  };
+}

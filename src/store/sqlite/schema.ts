@@ -1,0 +1,170 @@
+import { sql } from 'drizzle-orm';
+import { blob, foreignKey, index, integer, primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core';
+import type { Problem } from '../../skill/problem.js';
+import type { SkillFile } from '../../skill/version.js';
+import type { AuditEntry, CacheSettings, Provenance, Quota, Role, Visibility } from '../model.js';
+
+const json = <Value>(name: string) => text(name, { mode: 'json' }).$type<Value>();
+const flag = (name: string) => integer(name, { mode: 'boolean' }).notNull();
+const tenantReference = () => text('tenant_id').references(() => tenants.id, { onDelete: 'cascade' });
+const tenantId = () => tenantReference().notNull();
+
+export const tenants = sqliteTable('tenants', {
+  id: text('id').primaryKey(),
+  slug: text('slug').notNull().unique(),
+  visibility: text('visibility').$type<Visibility>().notNull(),
+  defaultChannel: text('default_channel').notNull(),
+  instructions: text('instructions').notNull(),
+  cache: json<CacheSettings>('cache').notNull(),
+  quota: json<Partial<Quota>>('quota').notNull(),
+  refuseSuspicious: flag('refuse_suspicious'),
+  createdAt: integer('created_at').notNull(),
+  head: integer('head').notNull(),
+  revision: integer('revision').notNull(),
+  accessRevision: integer('access_revision').notNull(),
+  sweeps: integer('sweeps').notNull(),
+  storedBytes: integer('stored_bytes').notNull(),
+});
+
+export const channels = sqliteTable(
+  'channels',
+  {
+    tenantId: tenantId(),
+    name: text('name').notNull(),
+    release: integer('release'),
+    include: json<string[]>('include'),
+    public: flag('public'),
+    tools: flag('tools'),
+    prompts: flag('prompts'),
+    changedAt: integer('changed_at').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.tenantId, table.name] })],
+);
+
+export const tokens = sqliteTable(
+  'tokens',
+  {
+    id: text('id').primaryKey(),
+    tenantId: tenantId(),
+    hash: text('hash').notNull().unique(),
+    name: text('name').notNull(),
+    role: text('role').$type<Role>().notNull(),
+    channels: json<string[]>('channels'),
+    source: text('source'),
+    prefix: text('prefix'),
+    expiresAt: integer('expires_at'),
+    createdAt: integer('created_at').notNull(),
+  },
+  (table) => [index('tokens_by_tenant').on(table.tenantId)],
+);
+
+export const blobs = sqliteTable(
+  'blobs',
+  {
+    tenantId: tenantId(),
+    digest: text('digest').notNull(),
+    size: integer('size').notNull(),
+    bytes: blob('bytes', { mode: 'buffer' }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.tenantId, table.digest] })],
+);
+
+export const versions = sqliteTable(
+  'versions',
+  {
+    tenantId: tenantId(),
+    digest: text('digest').notNull(),
+    path: text('path').notNull(),
+    name: text('name').notNull(),
+    description: text('description').notNull(),
+    files: json<SkillFile[]>('files').notNull(),
+    entry: text('entry').notNull(),
+    problems: json<Problem[]>('problems').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.tenantId, table.digest, table.path] })],
+);
+
+export const releases = sqliteTable(
+  'releases',
+  {
+    tenantId: tenantId(),
+    number: integer('number').notNull(),
+    createdAt: integer('created_at').notNull(),
+    actor: text('actor').notNull(),
+    message: text('message'),
+    source: text('source'),
+    commit: text('commit'),
+    provenance: json<Provenance>('provenance'),
+    added: integer('added').notNull(),
+    updated: integer('updated').notNull(),
+    removed: integer('removed').notNull(),
+    purged: flag('purged'),
+  },
+  (table) => [primaryKey({ columns: [table.tenantId, table.number] })],
+);
+
+/** A path has a version from one release up to, but not in, another: changing one skill writes one row. */
+export const placements = sqliteTable(
+  'placements',
+  {
+    tenantId: tenantId(),
+    path: text('path').notNull(),
+    from: integer('from_release').notNull(),
+    until: integer('until_release'),
+    digest: text('digest').notNull(),
+    root: text('root').notNull(),
+    source: text('source').notNull(),
+    listed: flag('listed'),
+  },
+  (table) => [
+    primaryKey({ columns: [table.tenantId, table.path, table.from] }),
+    index('placements_by_from').on(table.tenantId, table.from),
+    index('placements_by_until').on(table.tenantId, table.until).where(sql`until_release is not null`),
+    foreignKey({
+      name: 'placements_version',
+      columns: [table.tenantId, table.digest, table.path],
+      foreignColumns: [versions.tenantId, versions.digest, versions.path],
+    }),
+  ],
+);
+
+export const audit = sqliteTable(
+  'audit',
+  {
+    tenantId: tenantId(),
+    number: integer('number').notNull(),
+    at: integer('at').notNull(),
+    actor: text('actor').notNull(),
+    action: text('action').notNull(),
+    outcome: text('outcome').$type<AuditEntry['outcome']>().notNull(),
+    detail: json<AuditEntry['detail']>('detail').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.tenantId, table.number] })],
+);
+
+export const usage = sqliteTable(
+  'usage',
+  {
+    tenantId: tenantId(),
+    day: text('day').notNull(),
+    skill: text('skill').notNull(),
+    client: text('client').notNull(),
+    loads: integer('loads').notNull(),
+    reads: integer('reads').notNull(),
+    downloads: integer('downloads').notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.tenantId, table.day, table.skill, table.client] })],
+);
+
+/** Small values that are only ever looked up by key, and may expire: the operator's token hash, keys, sessions. */
+export const records = sqliteTable(
+  'records',
+  {
+    kind: text('kind').notNull(),
+    id: text('id').notNull(),
+    tenantId: tenantReference(),
+    value: json<Record<string, unknown>>('value').notNull(),
+    expiresAt: integer('expires_at'),
+  },
+  (table) => [primaryKey({ columns: [table.kind, table.id] }), index('records_by_expiry').on(table.expiresAt)],
+);

@@ -1,0 +1,50 @@
+import { workerData } from 'node:worker_threads';
+import Database from 'better-sqlite3';
+import { answerCalls } from '../../runtime/thread.js';
+import { Turns } from '../../runtime/turns.js';
+import { Refusal } from '../../skill/refusal.js';
+import { type Query, slowReads, writes } from '../store.js';
+import { connect, dbOf } from './connection.js';
+import { scrub } from './scrub.js';
+import { search } from './search.js';
+
+export interface WorkerCall {
+  name: string;
+  args: unknown[];
+}
+
+const sqlite = connect(workerData as string);
+const db = dbOf(sqlite);
+
+const direct: Record<string, (sqlite: Database.Database, ...args: never[]) => unknown> = {
+  search,
+  scrub,
+  close: () => void sqlite.close(),
+};
+
+async function inTransaction(mode: 'immediate' | 'deferred', query: Query, args: never[]): Promise<unknown> {
+  sqlite.exec(`begin ${mode}`);
+  try {
+    const result = await query(db, ...args);
+    sqlite.exec('commit');
+    return result;
+  } finally {
+    if (sqlite.inTransaction) sqlite.exec('rollback');
+  }
+}
+
+async function run({ name, args }: WorkerCall): Promise<unknown> {
+  const write = (writes as Record<string, Query>)[name];
+  const read = (slowReads as Record<string, Query>)[name];
+  try {
+    if (write) return await inTransaction('immediate', write, args as never[]);
+    if (read) return await inTransaction('deferred', read, args as never[]);
+    return direct[name]?.(sqlite, ...(args as never[]));
+  } catch (error) {
+    if (!(error instanceof Database.SqliteError && error.code === 'SQLITE_FULL')) throw error;
+    throw new Refusal('disk-full', 'disk-full', "The server's disk is full. Try again once there is room.");
+  }
+}
+
+const turns = new Turns();
+answerCalls<WorkerCall>((call) => turns.take(() => run(call)));

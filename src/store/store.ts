@@ -1,0 +1,69 @@
+import type { Db } from './db.js';
+import * as audit from './queries/audit.js';
+import * as content from './queries/content.js';
+import * as identity from './queries/identity.js';
+import * as records from './queries/records.js';
+import * as releases from './queries/releases.js';
+import * as sweep from './queries/sweep.js';
+import * as tenants from './queries/tenants.js';
+import * as tokens from './queries/tokens.js';
+import * as transfer from './queries/transfer.js';
+import * as usage from './queries/usage.js';
+
+/** Short enough for the serving thread. */
+export const reads = {
+  ...tenants.reads,
+  ...tokens.reads,
+  ...identity.reads,
+  ...records.reads,
+  ...audit.reads,
+  ...content.reads,
+  ...releases.reads,
+  ...transfer.reads,
+};
+
+/** Reads that may take long: a back end that blocks runs them on another thread. */
+export const slowReads = { ...content.slowReads, ...sweep.reads, ...usage.reads };
+
+/** Each runs in one transaction. */
+export const writes = {
+  ...tenants.writes,
+  ...tokens.writes,
+  ...identity.writes,
+  ...records.writes,
+  ...audit.writes,
+  ...content.writes,
+  ...releases.writes,
+  ...sweep.writes,
+  ...transfer.writes,
+  ...usage.writes,
+};
+
+export type Query = (db: Db, ...args: never[]) => Promise<unknown>;
+
+type Bound<Queries> = {
+  [Name in keyof Queries]: Queries[Name] extends (db: Db, ...args: infer Args) => infer Result
+    ? (...args: Args) => Result
+    : never;
+};
+
+/** Gives each query the shape that it has on a Store. */
+export function bind<Queries extends Record<string, Query>>(
+  queries: Queries,
+  run: (name: string, query: Query, args: never[]) => Promise<unknown>,
+): Bound<Queries> {
+  const entries = Object.entries(queries).map(([name, query]) => [name, (...args: never[]) => run(name, query, args)]);
+  return Object.fromEntries(entries);
+}
+
+/** Whole operations, never transactions: the rules live in catalog/, once for every back end. */
+export interface Store extends Bound<typeof reads>, Bound<typeof slowReads>, Bound<typeof writes> {
+  /** The paths in a release whose skills match, best first. `query` is plain text, never syntax. */
+  search(tenantId: string, release: number, query: string): Promise<string[]>;
+  /** After a purge: leaves no trace of deleted rows in the database's files. */
+  scrub(): Promise<void>;
+  sizeInBytes(): Promise<number>;
+  /** Rejects while the database can't be used. */
+  ping(): Promise<void>;
+  close(): Promise<void>;
+}
