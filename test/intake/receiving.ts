@@ -1,9 +1,10 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import type { UploadBody } from '../../src/intake/upload.js';
+import { type Files, listFiles } from '../archives.js';
 
 export const PLAIN_OPTIONS = {
   prefix: '',
@@ -20,6 +21,15 @@ export const skillText = (name: string) => `---\nname: ${name}\ndescription: Doe
 export function temporaryFolder() {
   const dir = mkdtempSync(join(tmpdir(), 'skilldepot-test-'));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}
+
+export function folderOf(files: Files) {
+  const dir = temporaryFolder();
+  for (const { path, bytes, mode } of listFiles(files)) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), bytes, { mode });
+  }
   return dir;
 }
 

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { extract, type Header } from 'tar-stream';
@@ -35,6 +36,8 @@ export async function unpackTar(fd: number, size: number, gzipped: boolean, coll
       const name = nameOf(header.name, header.pax?.path);
       // A folder's size, where it states one, is followed by no bytes.
       const length = header.type === 'directory' ? 0 : header.size;
+      // The parser lets a size that is no number through, and would wait for its bytes for ever.
+      if (!Number.isSafeInteger(length)) throw new Error(`${quoteName(name)} has no valid size`);
       collector.admit(name, length);
       entriesEnd = header.byteOffset + Math.ceil(length / BLOCK_BYTES) * BLOCK_BYTES;
       const finish = () =>
@@ -52,7 +55,7 @@ export async function unpackTar(fd: number, size: number, gzipped: boolean, coll
 
   let seen = 0;
   let tail: Buffer = Buffer.alloc(0);
-  async function* measure(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {
+  async function* measure(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) {
       seen += chunk.length;
       if (seen > mostBytes || seen - entriesEnd > MAX_GAP_BYTES) {
@@ -63,11 +66,20 @@ export async function unpackTar(fd: number, size: number, gzipped: boolean, coll
     }
   }
 
-  const sink = parser as unknown as NodeJS.WritableStream;
-  if (gzipped) await pipeline(chunksOf(fd, size), createGunzip({ chunkSize: 256 * 1024 }), measure, sink);
-  else await pipeline(measure(chunksOf(fd, size)), sink);
+  const file = Readable.from(chunksOf(fd, size), { highWaterMark: 1 });
+  try {
+    await pipeline(measure(gzipped ? gunzipped(file) : file), parser as unknown as NodeJS.WritableStream);
+  } finally {
+    file.destroy();
+  }
   // The parser takes an archive that was cut between two entries for a whole one, and `prune` would act on that.
   if (seen < entriesEnd + BLOCK_BYTES || tail.some((byte) => byte !== 0)) throw new Error('its end is missing');
+}
+
+/** Not a `pipeline`, which fails where gzip ends before its file does: bsdtar pads what it writes to a pipe. */
+function gunzipped(file: Readable): Readable {
+  const gunzip = createGunzip({ chunkSize: 256 * 1024 });
+  return file.on('error', (error) => gunzip.destroy(error)).pipe(gunzip);
 }
 
 function nameOf(latin1: string, fromPax: string | undefined): Buffer {

@@ -1,0 +1,46 @@
+# Save as .github/workflows/skills.yml. It checks skills/ on every pull request, and publishes it from main.
+#
+# Under Settings > Secrets and variables > Actions, set:
+#   variable SKILLDEPOT_PACKAGE   your copy of skilldepot: the URL of an `npm pack` tarball, or git+https://….git#<tag>
+#   variable SKILLDEPOT_URL       your tenant, such as https://skills.example.com/t/acme
+#   secret   SKILLDEPOT_TOKEN     a token with the role `publish`
+name: Skills
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+# One run at a time for each branch, so that an older commit can't land after a newer one.
+concurrency:
+  group: skills-${{ github.ref }}
+
+jobs:
+  skills:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+          package-manager-cache: false
+      - name: Install skilldepot
+        env:
+          SKILLDEPOT_PACKAGE: ${{ vars.SKILLDEPOT_PACKAGE }}
+        run: |
+          npm install --prefix "$RUNNER_TEMP/skilldepot" "${SKILLDEPOT_PACKAGE:?Set the variable SKILLDEPOT_PACKAGE}"
+          echo "$RUNNER_TEMP/skilldepot/node_modules/.bin" >> "$GITHUB_PATH"
+      - name: Check
+        run: skilldepot check skills
+      - name: Publish
+        if: github.event_name == 'push'
+        env:
+          SKILLDEPOT_URL: ${{ vars.SKILLDEPOT_URL }}
+          SKILLDEPOT_TOKEN: ${{ secrets.SKILLDEPOT_TOKEN }}
+        run: skilldepot publish skills --prune --message "$(git log -1 --format=%s)"

@@ -1,0 +1,101 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { formatSize } from '../../intake/size.js';
+import type { Problem } from '../../skill/problem.js';
+import { ApiClient, ApiError, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { describeProblem, printJson, UsageError } from '../output.js';
+import { originOf } from '../publish/origin.js';
+import { payloadOf } from '../publish/payload.js';
+import { Progress } from '../publish/progress.js';
+import { printResult } from '../publish/report.js';
+import { sendWithRetries } from '../publish/send.js';
+
+/** The upload's query parameters. Commander names each flag's value just as the API does. */
+interface UploadFlags {
+  prefix?: string;
+  layout?: 'flat' | 'tree';
+  strip?: number;
+  source?: string;
+  takeover?: true;
+  prune?: true;
+  dryRun?: true;
+  fix?: true;
+  strict?: true;
+  skipInvalid?: true;
+  message?: string;
+  commit?: string;
+  ifRelease?: number;
+}
+
+type PublishOptions = ClientOptions & UploadFlags & { retries: number };
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+export function define(command: Command): void {
+  command
+    .argument('<dir>', 'a folder with skills at any depth, a zip, tar or tar.gz, or one SKILL.md')
+    .addOption(urlOption())
+    .option('--prefix <path>', "put this before each skill's path, such as acme/billing")
+    .addOption(new Option('--layout <layout>', "tree keeps a skill's folders in its path").choices(['flat', 'tree']))
+    .option('--strip <count>', 'with --layout tree: leave this many leading folders out', wholeNumber)
+    .option('--source <label>', 'who owns these skills (default: the repository, from CI or git)')
+    .option('--takeover', "overwrite another source's skills; needs an admin token")
+    .option('--prune', "remove this source's skills under the prefix that the upload lacks")
+    .option('--dry-run', 'show what would change, and store nothing')
+    .option('--fix', 'also make the repairs that change a value, such as a name with capitals')
+    .option('--strict', 'take every repair and warning for an error')
+    .option('--skip-invalid', 'publish the valid skills even where others are refused')
+    .option('-m, --message <text>', 'a note to keep with the release')
+    .option('--commit <sha>', 'the commit to keep with the release (default: from CI or git)')
+    .option('--if-release <number>', 'refuse unless this is the newest release', wholeNumber)
+    .option('--retries <count>', 'how often to retry a busy server or a dropped connection', wholeNumber, 5)
+    .addOption(jsonOption())
+    .addHelpText('after', '\nThe token comes from SKILLDEPOT_TOKEN, and needs the role publish or admin.')
+    .action(publish);
+}
+
+async function publish(path: string, { url, json, retries, ...flags }: PublishOptions): Promise<void> {
+  const client = new ApiClient({ url });
+  const tenant = client.tenantPath.slice('/tenants/'.length);
+  await authenticate(client);
+  const progress = new Progress();
+  try {
+    progress.show(`Reading ${path}…`);
+    const payload = await payloadOf(path);
+    const upload = { ...originOf(path), ...flags };
+    if (upload.prune && !upload.source) {
+      throw new UsageError('--prune needs --source here: neither CI nor a git remote says whose skills these are');
+    }
+    if (upload.strict) refuseWarnings(payload.problems);
+    // Said now, since they may be why the server finds no skill.
+    for (const problem of payload.problems) progress.say(describeProblem(problem));
+
+    const size = formatSize(payload.body.size);
+    const what = payload.files === undefined ? path : `${payload.files} ${payload.files === 1 ? 'file' : 'files'}`;
+    const from = upload.source ? ` as source ${upload.source}` : '';
+    progress.say(`Sending ${what} (${size}) to ${client.target.server}/t/${tenant}${from}`);
+    const given = Object.entries(upload).filter(([, value]) => value !== undefined);
+    const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+    const result = await sendWithRetries({ client, query, payload, retries, progress });
+
+    progress.clear();
+    if (json) printJson({ ...result, problems: [...payload.problems, ...result.problems] });
+    else printResult(result, upload.dryRun === true);
+  } finally {
+    progress.clear();
+  }
+}
+
+/** Settles which token the upload carries. */
+async function authenticate(client: ApiClient): Promise<void> {
+  if (!client.token) throw new UsageError('Set SKILLDEPOT_TOKEN to a token with the role publish or admin');
+}
+
+/** As the server would, had it seen them. */
+function refuseWarnings(warnings: Problem[]): void {
+  if (warnings.length === 0) return;
+  const problems = warnings.map((problem): Problem => ({ ...problem, severity: 'error' }));
+  throw new ApiError(422, { code: 'invalid-upload', detail: 'With --strict, a warning refuses the upload.', problems });
+}

@@ -1,0 +1,87 @@
+import { openAsBlob, statSync } from 'node:fs';
+import { Readable } from 'node:stream';
+import { blob } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { pack } from 'tar-stream';
+import { createSpool } from '../../intake/spool.js';
+import type { Entry, Spool } from '../../intake/tree.js';
+import { readFolder } from '../../intake/unpack/folder.js';
+import type { Problem } from '../../skill/problem.js';
+import { UsageError } from '../output.js';
+
+/** What `publish` sends. A Blob can be read again, so every attempt sends the very same bytes. */
+export interface Payload {
+  body: Blob;
+  contentType: string;
+  /** Undefined for an archive, which is sent as it is. */
+  files?: number;
+  /** Found here, where the server can't see them. */
+  problems: Problem[];
+}
+
+export async function payloadOf(path: string): Promise<Payload> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (stats?.isFile()) {
+    const contentType = /\.md$/i.test(path) ? 'text/markdown' : 'application/octet-stream';
+    return { body: await openAsBlob(path), contentType, problems: [] };
+  }
+  if (!stats?.isDirectory()) throw new UsageError(`There is no folder or archive at "${path}"`);
+  const spool = createSpool();
+  try {
+    const { entries, problems = [] } = await readFolder(path, spool);
+    return { body: await tarGzOf(entries, spool), contentType: 'application/gzip', files: entries.length, problems };
+  } finally {
+    spool.close();
+  }
+}
+
+async function tarGzOf(entries: Entry[], spool: Spool): Promise<Blob> {
+  const archive = pack();
+  const gzip = createGzip();
+  async function write(): Promise<void> {
+    for (const entry of entries) await append(archive, entry, spool);
+    archive.finalize();
+  }
+  const [body] = await Promise.all([blob(gzip), pipeline(gathered(archive), gzip), write()]);
+  return body as Blob;
+}
+
+/** Each write to zlib is a trip to another thread, and tar comes in pieces of a few hundred bytes. */
+async function* gathered(pieces: AsyncIterable<unknown>): AsyncGenerator<Buffer> {
+  let waiting: Buffer[] = [];
+  let size = 0;
+  for await (const piece of pieces as AsyncIterable<Buffer>) {
+    waiting.push(piece);
+    size += piece.length;
+    if (size < 2 ** 18) continue;
+    yield Buffer.concat(waiting);
+    waiting = [];
+    size = 0;
+  }
+  yield Buffer.concat(waiting);
+}
+
+/** Faulty entries go too, so that the server refuses or skips just what `check` does. */
+function append(archive: ReturnType<typeof pack>, entry: Entry, spool: Spool): Promise<void> {
+  const header = { name: entry.name.toString(), mtime: new Date(0) };
+  return new Promise((resolve, reject) => {
+    const done = (error?: Error | null) => (error ? reject(error) : resolve());
+    if (entry.type === 'file') {
+      archive.entry({ ...header, mode: entry.executable ? 0o755 : 0o644 }, spool.read(entry.content), done);
+    } else if (entry.type === 'oversized') {
+      // The server looks only at such a file's size, and zeros pack to almost nothing.
+      const sink = archive.entry({ ...header, size: entry.size }, done);
+      Readable.from(zeros(entry.size)).pipe(sink as unknown as NodeJS.WritableStream);
+    } else if (entry.type === 'device') {
+      archive.entry({ ...header, type: 'fifo' }, done);
+    } else {
+      archive.entry({ ...header, type: 'symlink', linkname: entry.target.toString() }, done);
+    }
+  });
+}
+
+function* zeros(count: number): Generator<Buffer> {
+  const block = Buffer.alloc(2 ** 20);
+  for (let left = count; left > 0; left -= block.length) yield block.subarray(0, left);
+}
