@@ -1,0 +1,33 @@
+/** Only formats with a fixed prefix, so that prose never matches. Every repeat is bounded, so that a scan is linear. */
+const FORMATS: [kind: string, pattern: RegExp][] = [
+  ['a private key', /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\[rn]){1,40}[A-Za-z\d+/]{40,80}/],
+  ['an AWS access key', /A[KS]IA[A-Z2-7]{16}\b/],
+  ['a GitHub token', /gh[pousr]_[A-Za-z\d]{36,255}|github_pat_\w{60,255}/],
+  ['a GitLab token', /glpat-[\w-]{20,255}/],
+  ['a Slack token', /xox[abeprs]-\d{8,14}-[A-Za-z\d-]{20,255}/],
+  ['a Stripe key', /[rs]k_live_[A-Za-z\d]{20,255}/],
+  ['a Google API key', /AIza[\w-]{35}/],
+  ['an npm token', /npm_[A-Za-z\d]{36}\b/],
+  ['an Anthropic or OpenAI key', /sk-(?:ant|proj|svcacct)-[\w-]{40,255}|sk-[A-Za-z\d]{48}\b/],
+];
+
+const ANY_FORMAT = new RegExp(FORMATS.map(([, { source }]) => source).join('|'), 'g');
+
+/** How documentation spells a key that is none. */
+const PLACEHOLDER = /example|your|x{5}|0{8}|abcdefg|1234567/i;
+
+/** The first likely credential in a text. */
+export function findCredential(text: string): { kind: string; index: number } | undefined {
+  for (const { 0: found, index } of text.matchAll(ANY_FORMAT)) {
+    // Inside a longer run of letters it is chance, as in base64.
+    const startsWord = found.startsWith('-') || !/(?<!\\)[A-Za-z\d]$/.test(text.slice(Math.max(0, index - 2), index));
+    if (!startsWord || PLACEHOLDER.test(found)) continue;
+    const format = FORMATS.find(([, pattern]) => pattern.test(found));
+    if (format) return { kind: format[0], index };
+  }
+  return undefined;
+}
+
+export function redactCredentials(text: string): string {
+  return text.replace(ANY_FORMAT, '[credential]');
+}

@@ -1,0 +1,77 @@
+import { fixable, type Note, quoted, repaired, warning } from '../note.js';
+import { buildFields } from './build.js';
+import type { Line } from './fences.js';
+import { commentAfterPlainValue, outlineOf, type Section } from './outline.js';
+import { unportableLines } from './portability.js';
+import { quoteBrokenValues } from './quoting.js';
+import { parseSyntax, type Syntax } from './syntax.js';
+import type { Fields } from './value.js';
+
+/** Valid YAML that JSON can express. */
+export interface Parsed {
+  lines: Line[];
+  syntax: Syntax;
+  fields: Fields;
+  sections: Section[];
+  unportable: Set<number>;
+}
+
+/** The YAML as it stands, or the errors in it. */
+export function parseLines(lines: Line[]): Parsed | Note[] {
+  const syntax = parseSyntax(lines);
+  if ('code' in syntax) return [syntax];
+  const errors: Note[] = [];
+  const fields = buildFields(syntax, errors);
+  if (errors.length > 0) return errors;
+  const sections = outlineOf(syntax, fields, lines.length);
+  return { lines, syntax, fields, sections, unportable: unportableLines(syntax) };
+}
+
+const UNQUOTED = {
+  cause: 'Without quotes, this value is not valid YAML.',
+  advice: 'Put it in quotes',
+  outcome: 'quoted',
+};
+
+/** A comment after a value is usually meant. One in a description, or with no space after the `#`, is usually not. */
+function noteCutValues(sections: Section[], syntax: Syntax, notes: Note[]): void {
+  for (const section of sections) {
+    const comment = commentAfterPlainValue(section, syntax);
+    if (comment && (section.key === 'description' || /^#\S/.test(comment))) {
+      const message = `YAML takes " #" for a comment, which ends ${quoted(section.key)} early. Put the value in quotes.`;
+      notes.push(warning('value-cut-short', message, { line: syntax.lineAt(section.node?.range[1] ?? 0) }));
+    }
+    noteCutValues(section.sections, syntax, notes);
+  }
+}
+
+function noteUnportable({ sections, unportable }: Parsed, notes: Note[]): void {
+  if (unportable.size === 0) return;
+  const lines = [...unportable].sort((a, b) => b - a);
+  const note = (subject: string, end: number): void => {
+    const line = lines.at(-1);
+    if (line === undefined || line >= end) return;
+    while ((lines.at(-1) ?? end) < end) lines.pop();
+    const message = `Some hosts cannot read the YAML of ${subject}, so the same value is served in plain YAML.`;
+    notes.push(repaired('yaml-rewritten', `${message} check --write does that in your file.`, { line }));
+  };
+  note('this frontmatter', sections[0]?.start ?? Number.POSITIVE_INFINITY);
+  for (const { key, end } of sections) note(quoted(key), end);
+}
+
+/** Parses YAML as people write it, supplying missing quotes, and notes what a host would make of it. */
+export function parseLeniently(lines: Line[], fix: boolean, notes: Note[]): Parsed | undefined {
+  let parsed = parseLines(lines);
+  if (Array.isArray(parsed)) {
+    const mended = quoteBrokenValues(lines);
+    for (const line of mended.changed) notes.push(fixable(fix, 'value-unquoted', UNQUOTED, { line }));
+    if (mended.changed.length > 0) parsed = parseLines(mended.lines);
+  }
+  if (Array.isArray(parsed)) {
+    for (const note of parsed) notes.push(note);
+    return undefined;
+  }
+  noteCutValues(parsed.sections, parsed.syntax, notes);
+  noteUnportable(parsed, notes);
+  return parsed;
+}
