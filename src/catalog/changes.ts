@@ -4,7 +4,7 @@ import type { Store } from '../store/store.js';
 
 export type ChangeStatus = 'added' | 'updated' | 'removed';
 
-export function statusOf({ before, after }: PlacementChange): ChangeStatus {
+export function statusOf({ before, after }: { before?: unknown; after?: unknown }): ChangeStatus {
   return !before ? 'added' : after ? 'updated' : 'removed';
 }
 

@@ -1,0 +1,52 @@
+import { isOpenToAnyone } from '../catalog/cache-hints.js';
+import { type Tenant, tenantNotFound } from '../catalog/tenant.js';
+import { Refusal } from '../skill/refusal.js';
+import type { Role } from '../store/model.js';
+import type { Principal } from './principal.js';
+
+export type Level = Role | 'operator';
+
+/** What a request asks for. `read` is always of one view: the named channel's, or else the default one's. */
+export interface Need {
+  level: Level;
+  slug?: string;
+  channel?: string;
+}
+
+const RANK: Record<Level, number> = { read: 0, publish: 1, admin: 2, operator: 3 };
+
+/** The same for a missing, bad, expired or other tenant's token, and whether or not the tenant exists. */
+export const unauthenticated = (): Refusal =>
+  new Refusal('unauthenticated', 'unauthenticated', 'Send a valid token for this tenant as "Authorization: Bearer …".');
+
+export function hasLevel(principal: Principal, level: Level): boolean {
+  return principal.kind === 'operator' || (principal.kind === 'member' && RANK[principal.role] >= RANK[level]);
+}
+
+/** For a part of a request that needs more than its route does. */
+export function requireLevel(principal: Principal, level: Level, what: string): void {
+  if (hasLevel(principal, level)) return;
+  const who = level === 'operator' ? "the operator's token" : `the role "${level}"`;
+  throw new Refusal('forbidden', 'forbidden', `${what} needs ${who}.`);
+}
+
+/** The one access check: returns where `principal` may have what it needs, and throws where it may not. */
+export function decide(principal: Principal, tenant: Tenant | undefined, { level, slug, channel }: Need): void {
+  if (principal.kind === 'operator') {
+    if (slug !== undefined && !tenant) throw tenantNotFound(slug);
+    return;
+  }
+  if (principal.kind === 'member' && slug !== undefined && principal.tenantId !== tenant?.id) throw unauthenticated();
+
+  const name = channel ?? tenant?.record.defaultChannel ?? '';
+  const shown = tenant?.channels.get(name);
+  if (level === 'read' && tenant && shown && isOpenToAnyone(tenant.record, shown)) return;
+  if (principal.kind === 'anonymous') throw unauthenticated();
+
+  requireLevel(principal, level, 'This');
+  if (principal.role !== 'read') return;
+  // The answer is the same whether or not the channel exists.
+  if (principal.channels?.includes(name) ?? name === tenant?.record.defaultChannel) return;
+  const allowed = principal.channels ? `these channels: ${principal.channels.join(', ')}` : 'the default channel';
+  throw new Refusal('forbidden', 'forbidden', `This token reads only ${allowed}.`);
+}

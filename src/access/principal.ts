@@ -1,0 +1,20 @@
+import type { Actor } from '../catalog/tenant.js';
+import type { Role } from '../store/model.js';
+
+/** Someone with a role in one tenant. */
+export interface Member extends Actor {
+  kind: 'member';
+  /** Tells one credential from another, and is no secret. */
+  id: string;
+  tenantId: string;
+  slug: string;
+  role: Role;
+  channels?: string[];
+  expiresAt?: number;
+}
+
+export type Principal = Member | { kind: 'operator'; name: 'operator' } | { kind: 'anonymous'; name: 'anonymous' };
+
+export const OPERATOR: Principal = { kind: 'operator', name: 'operator' };
+
+export const ANONYMOUS: Principal = { kind: 'anonymous', name: 'anonymous' };

@@ -1,0 +1,3 @@
+import type { Endpoint } from './endpoint.js';
+
+export const transferEndpoints: Endpoint[] = [];

@@ -1,0 +1,24 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Context, Hono } from 'hono';
+import type { Principal } from '../access/principal.js';
+
+export interface Request extends IncomingMessage {
+  /** In the log line, the `X-Request-Id` header and error bodies. */
+  id: string;
+  /** The pattern of the route that answered, such as /t/:tenant/mcp: a label of bounded cardinality. */
+  route?: string;
+  /** Set once known, for the log and for the audit of a refusal. */
+  principal?: Principal;
+  mcpMethod?: string;
+}
+
+export interface Env {
+  Bindings: { incoming: Request; outgoing: ServerResponse };
+}
+
+export type App = Hono<Env>;
+
+export type RequestContext = Context<Env>;
+
+/** The two URLs of a view: the default channel's, and a named one's. */
+export const VIEW_ROUTES = ['/t/:tenant', '/t/:tenant/c/:channel'] as const;

@@ -1,0 +1,108 @@
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import type { View } from '../catalog/view.js';
+import { readBody } from '../http/body.js';
+import { type App, type RequestContext, VIEW_ROUTES } from '../http/env.js';
+import { admitToView } from '../http/gate.js';
+import type { Services } from '../http/services.js';
+import { dispatch } from './dispatch.js';
+import type { Members } from './method.js';
+import { METHODS } from './methods.js';
+import { BATCH_VERSION, CODE, RpcError } from './protocol.js';
+import { idOf, parseRequest, versionHeaderOf } from './request.js';
+import { LISTEN, type Subscriptions } from './subscriptions.js';
+
+const MAX_BATCH_MESSAGES = 50;
+const MAX_BATCH_BYTES = 32 * 2 ** 20;
+
+export function mountMcp(app: App, services: Services, subscriptions: Subscriptions): void {
+  for (const route of VIEW_ROUTES) {
+    app.all(`${route}/mcp`, async (c) => {
+      await answer(services, subscriptions, c);
+      return RESPONSE_ALREADY_SENT;
+    });
+  }
+}
+
+async function answer(services: Services, subscriptions: Subscriptions, c: RequestContext): Promise<void> {
+  const { incoming, outgoing } = c.env;
+  const admission = await admitToView(services, c);
+  if (incoming.method !== 'POST') {
+    outgoing.setHeader('allow', 'POST');
+    return send(outgoing, 405, [new RpcError(CODE.invalidRequest, 'This MCP endpoint takes only POST.').toJson(null)]);
+  }
+  const waited = !incoming.complete;
+  const body = await readBody(incoming, services.maxRequestBytes);
+  // A body can be held back for minutes, and the token revoked meanwhile.
+  if (waited) await admission.recheck();
+  const { view } = admission;
+  let message: unknown;
+  try {
+    message = parseJson(body);
+    if (Array.isArray(message))
+      return send(outgoing, 200, await answerBatch(services, view, message, incoming.headers));
+    const request = parseRequest(message, incoming.headers);
+    if (!request) return send(outgoing, 200, []);
+    if (METHODS.has(request.method) || request.method === LISTEN) incoming.mcpMethod = request.method;
+    if (request.method === LISTEN && request.era === 'modern') return subscriptions.open(admission, request, outgoing);
+    send(outgoing, 200, await dispatch({ services, view, request }));
+  } catch (error) {
+    if (!(error instanceof RpcError)) throw error;
+    send(outgoing, error.status, [error.toJson(idOf(message))]);
+  }
+}
+
+function parseJson(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    throw new RpcError(CODE.parseError, 'The body is not JSON.', 400);
+  }
+}
+
+async function answerBatch(
+  services: Services,
+  view: View,
+  messages: unknown[],
+  headers: IncomingHttpHeaders,
+): Promise<Members> {
+  if (versionHeaderOf(headers) !== BATCH_VERSION || messages.length === 0 || messages.length > MAX_BATCH_MESSAGES) {
+    const rule = `Only protocol version ${BATCH_VERSION} has batches, of 1 to ${MAX_BATCH_MESSAGES} messages.`;
+    throw new RpcError(CODE.invalidRequest, rule, 400);
+  }
+  const pieces: Members = [];
+  for (const message of messages) {
+    try {
+      const request = parseRequest(message, headers);
+      if (!request) continue;
+      if (lengthOf(pieces) > MAX_BATCH_BYTES) {
+        throw new RpcError(
+          CODE.invalidRequest,
+          `The batch's answers are past ${MAX_BATCH_BYTES} bytes. Send this one alone.`,
+        );
+      }
+      pieces.push(',', ...(await dispatch({ services, view, request })));
+    } catch (error) {
+      if (!(error instanceof RpcError)) throw error;
+      pieces.push(',', error.toJson(idOf(message)));
+    }
+  }
+  return pieces.length > 0 ? ['[', ...pieces.slice(1), ']'] : [];
+}
+
+function lengthOf(pieces: Members): number {
+  return pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0);
+}
+
+/** Corked, not concatenated: ready bytes reach the socket without a copy. Nothing to say is a 202. */
+function send(response: ServerResponse, status: number, pieces: Members): void {
+  if (pieces.length === 0) return void response.writeHead(202, { 'content-length': 0 }).end();
+  response.writeHead(status, {
+    'content-type': 'application/json',
+    'content-length': lengthOf(pieces),
+    'cache-control': 'private, no-cache',
+  });
+  response.cork();
+  for (const piece of pieces) response.write(piece);
+  response.end();
+}

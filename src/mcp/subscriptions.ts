@@ -1,0 +1,147 @@
+import type { ServerResponse } from 'node:http';
+import { SubscriptionsListenRequestParamsSchema } from '@modelcontextprotocol/core';
+import type { Logger } from 'pino';
+import type { View, ViewEvent } from '../catalog/view.js';
+import type { ViewAdmission } from '../http/gate.js';
+import { Turns } from '../runtime/turns.js';
+import { Refusal } from '../skill/refusal.js';
+import { paramsOf } from './method.js';
+import { type Filter, News } from './news.js';
+import { invalidParams } from './protocol.js';
+import type { RpcRequest } from './request.js';
+import { Stream } from './stream.js';
+
+export const LISTEN = 'subscriptions/listen';
+
+const MAX_SUBSCRIBED_URIS = 1000;
+const MAX_SUBSCRIBED_CHARACTERS = 64 * 1024;
+const KEEP_ALIVE_MS = 15_000;
+const RECHECK_MS = 500;
+
+interface Listener {
+  stream: Stream;
+  filter: Filter;
+  admission: ViewAdmission;
+}
+
+interface Audience {
+  listeners: Set<Listener>;
+  stopWatching(): void;
+}
+
+/** The open `subscriptions/listen` streams of this process. */
+export class Subscriptions {
+  readonly #audiences = new Map<View, Audience>();
+  readonly #openByTenant = new Map<string, number>();
+  readonly #timers = [
+    setInterval(() => this.#each(({ stream }) => stream.keepAlive()), KEEP_ALIVE_MS).unref(),
+    setInterval(() => this.#each((listener) => mayLapse(listener) && endIfRefused(listener)), RECHECK_MS).unref(),
+  ];
+  #closed = false;
+
+  constructor(private readonly log: Logger) {}
+
+  get count(): number {
+    return [...this.#openByTenant.values()].reduce((sum, open) => sum + open, 0);
+  }
+
+  open(admission: ViewAdmission, request: RpcRequest, response: ServerResponse): void {
+    const { view, tenant } = admission;
+    const filter = honoured(view, paramsOf(SubscriptionsListenRequestParamsSchema, request).notifications);
+    if ((this.#openByTenant.get(tenant.id) ?? 0) >= tenant.quota.streams) {
+      const message = `This tenant has reached its limit of ${tenant.quota.streams} open streams.`;
+      throw new Refusal('rate-limited', 'quota-streams', message, { retryAfterSeconds: 30 });
+    }
+    if (response.destroyed) return;
+    const stream = new Stream(response, request.id);
+    stream.notify([{ method: 'notifications/subscriptions/acknowledged', params: { notifications: filter } }]);
+    if (this.#closed) {
+      stream.end();
+      return;
+    }
+
+    const listener = { stream, filter, admission };
+    const audience = this.#audiences.get(view) ?? this.#watch(view);
+    audience.listeners.add(listener);
+    this.#countOpen(tenant.id, 1);
+    response.once('close', () => {
+      this.#countOpen(tenant.id, -1);
+      audience.listeners.delete(listener);
+      if (audience.listeners.size > 0) return;
+      audience.stopWatching();
+      this.#audiences.delete(view);
+    });
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const timer of this.#timers) clearInterval(timer);
+    this.#each(({ stream }) => stream.end());
+  }
+
+  #countOpen(tenantId: string, step: number): void {
+    this.#openByTenant.set(tenantId, (this.#openByTenant.get(tenantId) ?? 0) + step);
+  }
+
+  #each(visit: (listener: Listener) => unknown): void {
+    for (const { listeners } of this.#audiences.values()) for (const listener of listeners) visit(listener);
+  }
+
+  #watch(view: View): Audience {
+    const listeners = new Set<Listener>();
+    const turns = new Turns();
+    const stopWatching = view.watch((event) => {
+      const [news, present] = [new News(view, event), [...listeners]];
+      turns
+        .take(() => tell(present, event, news))
+        .catch((error) => {
+          // They may have missed something; ending their streams makes them look again.
+          this.log.error({ err: error }, 'could not notify listeners');
+          for (const { stream } of present) stream.end();
+        });
+    });
+    const audience = { listeners, stopWatching };
+    this.#audiences.set(view, audience);
+    return audience;
+  }
+}
+
+async function tell(listeners: Listener[], { ended }: ViewEvent, news: News): Promise<void> {
+  for (const listener of listeners) {
+    if (ended) listener.stream.end();
+    else if (!(await endIfRefused(listener))) listener.stream.notify(await news.notificationsFor(listener.filter));
+  }
+}
+
+/** Access that can end with no change to the tenant, and so with no event. */
+function mayLapse({ admission: { principal } }: Listener): boolean {
+  return (
+    principal.kind === 'operator' || (principal.kind === 'member' && (principal.expiresAt ?? Infinity) <= Date.now())
+  );
+}
+
+async function endIfRefused({ admission, stream }: Listener): Promise<boolean> {
+  try {
+    await admission.recheck();
+    return false;
+  } catch {
+    stream.end();
+    return true;
+  }
+}
+
+/** Every URI is acknowledged, served or not: the answer must not tell what exists. */
+function honoured({ channel }: View, asked: Filter): Filter {
+  const uris = asked.resourceSubscriptions && [...new Set(asked.resourceSubscriptions)];
+  if (uris && (uris.length > MAX_SUBSCRIBED_URIS || uris.join('').length > MAX_SUBSCRIBED_CHARACTERS)) {
+    throw invalidParams(
+      `One stream takes ${MAX_SUBSCRIBED_URIS} URIs, of ${MAX_SUBSCRIBED_CHARACTERS} characters in all.`,
+    );
+  }
+  return {
+    resourcesListChanged: asked.resourcesListChanged || undefined,
+    toolsListChanged: (asked.toolsListChanged && channel.tools) || undefined,
+    promptsListChanged: (asked.promptsListChanged && channel.prompts) || undefined,
+    resourceSubscriptions: uris,
+  };
+}

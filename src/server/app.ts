@@ -1,0 +1,48 @@
+import { Hono } from 'hono';
+import { mountApi } from '../api/mount.js';
+import { mountConsole } from '../console/mount.js';
+import type { App, Env } from '../http/env.js';
+import { type ProblemAnswer, problemAnswer, refusalAnswer } from '../http/problem.js';
+import type { Services } from '../http/services.js';
+import { mountInstall } from '../install/mount.js';
+import { mountMcp } from '../mcp/mount.js';
+import type { Subscriptions } from '../mcp/subscriptions.js';
+import { Refusal } from '../skill/refusal.js';
+
+const respond = ({ body, ...init }: ProblemAnswer): Response => new Response(body, init);
+
+export function createApp(services: Services, subscriptions: Subscriptions): App {
+  const app = new Hono<Env>();
+
+  app.get('/healthz', (c) => c.json({ status: 'ok' }));
+  app.get('/readyz', async (c) => {
+    await services.catalog.store.ping().catch((error) => {
+      services.log.error({ err: error }, 'the database does not answer');
+      throw new Refusal('unavailable', 'database-unavailable', 'The database does not answer.');
+    });
+    return c.json({ status: 'ready' });
+  });
+  mountMcp(app, services, subscriptions);
+  mountInstall(app, services);
+  mountApi(app, services);
+  mountConsole(app, services);
+
+  app.notFound((c) => {
+    const message = `There is no route for ${c.req.method} here. The REST API is described at /api/v1/openapi.json; MCP is at /t/{tenant}/mcp.`;
+    return respond(refusalAnswer(new Refusal('not-found', 'route-not-found', message), c.env.incoming.id));
+  });
+  app.onError((error, c) => {
+    const requestId = c.env.incoming.id;
+    if (error instanceof Refusal) return respond(refusalAnswer(error, requestId));
+    services.log.error({ err: error, requestId }, 'request failed');
+    return respond(
+      problemAnswer(
+        500,
+        'internal-error',
+        "Something went wrong. The server's log has the cause, under this request's id.",
+        { requestId },
+      ),
+    );
+  });
+  return app;
+}

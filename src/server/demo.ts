@@ -1,0 +1,57 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { pack } from 'tar-stream';
+import { OPERATOR } from '../access/principal.js';
+import { createToken } from '../access/tokens.js';
+import { publish } from '../catalog/publish.js';
+import { createTenant } from '../catalog/tenants.js';
+import type { Services } from '../http/services.js';
+import { packageFile } from '../runtime/package.js';
+
+const SLUG = 'demo';
+
+function examplesAsTar(): Readable {
+  const folder = packageFile('examples/skills');
+  const archive = pack();
+  for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
+    const stats = statSync(join(folder, name));
+    if (stats.isFile())
+      archive.entry({ name: name.replaceAll('\\', '/'), mode: stats.mode }, readFileSync(join(folder, name)));
+  }
+  archive.finalize();
+  return Readable.from(archive);
+}
+
+/** On an empty store, makes a tenant to try things on. Gives the words to greet its user with. */
+export async function setUpDemo({ catalog, intake, publicUrl }: Services): Promise<string> {
+  const isEmpty = (await catalog.store.listTenants('', 1)).length === 0;
+  if (isEmpty) await createTenant(catalog, OPERATOR, { slug: SLUG });
+  const tenant = await catalog.tenant(SLUG);
+  if (!tenant) return `skilldepot is running at ${publicUrl}/console`;
+  const url = `${publicUrl}/t/${SLUG}`;
+  if (!isEmpty) {
+    return `The demo tenant is running. Its token was shown at the first start.
+
+  MCP URL   ${url}/mcp
+  Console   ${publicUrl}/console
+
+Lost it? \`npx skilldepot admin-token\` makes a new operator token, which works everywhere.`;
+  }
+
+  const body = { stream: examplesAsTar(), contentType: undefined, contentLength: undefined };
+  const { skills } = await publish(intake, tenant, OPERATOR, body, { source: 'examples', message: 'Example skills' });
+  const { secret } = await createToken(tenant, OPERATOR, { name: 'demo', role: 'admin' });
+  return `The private tenant "${SLUG}" serves ${skills.length} example skills.
+
+  MCP URL   ${url}/mcp
+  Token     ${secret}
+  Console   ${publicUrl}/console
+
+Try this next, in another terminal:
+
+  export SKILLDEPOT_URL=${url} SKILLDEPOT_TOKEN=${secret}
+  npx skilldepot verify $SKILLDEPOT_URL/mcp
+  npx skilldepot connect claude-code
+  npx skilldepot publish path/to/your/skills`;
+}

@@ -1,0 +1,39 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { Settings } from './settings.js';
+
+/** How long requests in flight get to finish. */
+const GRACE_MS = 25_000;
+
+export async function listen({ host, port }: Settings): Promise<Server> {
+  const server = createServer({
+    // Longer than a proxy's own idle time, so that the proxy is the one to hang up.
+    keepAliveTimeout: 125_000,
+    headersTimeout: 15_000,
+    // Room for a full-size upload on a slow line.
+    requestTimeout: 15 * 60_000,
+    connectionsCheckingInterval: 5_000,
+  });
+  // A large backlog, since every listening host reconnects at once after a restart.
+  server.listen({ host, port, backlog: 4096 });
+  try {
+    await once(server, 'listening');
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const cause = code === 'EADDRINUSE' ? 'the port is in use' : message;
+    throw new Error(`Can't listen on SKILLDEPOT_HOST=${host}, SKILLDEPOT_PORT=${port}: ${cause}`);
+  }
+  return server;
+}
+
+/** Takes no new connection, and lets requests in flight finish. */
+export async function drain(server: Server): Promise<void> {
+  const closed = once(server.close(), 'close');
+  const reaper = setInterval(() => server.closeIdleConnections(), 20);
+  // A connection that is never idle is asked to leave after its next answer.
+  server.prependListener('request', (_request, response) => response.setHeader('connection', 'close'));
+  const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+  await closed;
+  clearInterval(reaper);
+  clearTimeout(deadline);
+}

@@ -1,0 +1,68 @@
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { type Logger, pino } from 'pino';
+import { OperatorToken } from '../access/operator.js';
+import type { App, Request } from '../http/env.js';
+import type { Services } from '../http/services.js';
+import { Subscriptions } from '../mcp/subscriptions.js';
+import { openStore } from '../store/open.js';
+import { createApp } from './app.js';
+import { drain, listen } from './listen.js';
+import { observe } from './observe.js';
+import { originCheck } from './origin.js';
+import { closeServices, createServices } from './services.js';
+import type { Settings } from './settings.js';
+
+export interface RunningServer {
+  port: number;
+  app: App;
+  services: Services;
+  /** Only where this start made the operator's token. */
+  newOperatorToken: string | undefined;
+  stop(): Promise<void>;
+}
+
+export async function startServer(settings: Settings, log: Logger = createLog(settings)): Promise<RunningServer> {
+  const store = await openStore(settings, { exclusive: true });
+  const server = await listen(settings).catch(async (error) => {
+    await store.close();
+    throw error;
+  });
+  // From here to the request handler nothing may be awaited: a request that came meanwhile would get no answer.
+  const { port } = server.address() as AddressInfo;
+  const publicUrl = settings.publicUrl ?? `http://localhost:${port}`;
+  const operator = new OperatorToken(store, settings.adminToken);
+  const services = createServices({ settings, publicUrl, store, operator, log });
+  const subscriptions = new Subscriptions(log);
+  const app = createApp(services, subscriptions);
+  const begin = observe(app, services, subscriptions);
+  const passes = originCheck(settings, publicUrl);
+  const route = getRequestListener(app.fetch);
+  server.on('request', (request: Request, response) => {
+    begin(request, response);
+    if (passes(request, response)) route(request, response);
+  });
+
+  async function stop(): Promise<void> {
+    const drained = drain(server);
+    subscriptions.close();
+    await drained;
+    await closeServices(services);
+    await store.close();
+    log.info('stopped');
+  }
+
+  // Last, so that no failure comes between making the token and showing it.
+  const newOperatorToken = await operator.createIfMissing().catch(async (error) => {
+    await stop();
+    throw error;
+  });
+  log.info({ host: settings.host, port, url: publicUrl }, 'listening');
+  return { port, app, services, newOperatorToken, stop };
+}
+
+function createLog({ logLevel }: Settings): Logger {
+  // Lines are gathered while a write is under way, so a request never waits for the log.
+  const destination = pino.destination({ sync: false, maxLength: 16 * 2 ** 20 });
+  return pino({ level: logLevel, base: undefined }, destination);
+}
