@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { openSync, readSync, unlinkSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -24,8 +25,10 @@ export function writeAt(fd: number, offset: number, bytes: Uint8Array): void {
 }
 
 /** Unlike a read stream, this leaves no read in flight that could outlive the descriptor. */
-export function* chunksOf(fd: number, size: number): Generator<Buffer> {
+export async function* chunksOf(fd: number, size: number): AsyncGenerator<Buffer> {
   for (let offset = 0; offset < size; offset += CHUNK_BYTES) {
     yield readAt(fd, offset, Math.min(CHUNK_BYTES, size - offset));
+    // Parsers put work off until the next turn, and would pile up the whole file without one.
+    await setImmediate();
   }
 }

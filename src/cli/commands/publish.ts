@@ -65,9 +65,6 @@ async function publish(path: string, { url, json, retries, ...flags }: PublishOp
     progress.show(`Reading ${path}…`);
     const payload = await payloadOf(path);
     const upload = { ...originOf(path), ...flags };
-    if (upload.prune && !upload.source) {
-      throw new UsageError('--prune needs --source here: neither CI nor a git remote says whose skills these are');
-    }
     if (upload.strict) refuseWarnings(payload.problems);
     // Said now, since they may be why the server finds no skill.
     for (const problem of payload.problems) progress.say(describeProblem(problem));
@@ -78,7 +75,15 @@ async function publish(path: string, { url, json, retries, ...flags }: PublishOp
     progress.say(`Sending ${what} (${size}) to ${client.target.server}/t/${tenant}${from}`);
     const given = Object.entries(upload).filter(([, value]) => value !== undefined);
     const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-    const result = await sendWithRetries({ client, query, payload, retries, progress });
+    const send = () => sendWithRetries({ client, query, payload, retries, progress });
+    const result = await send().catch((error) => {
+      // A source that was only inferred gives way to the one that the token is bound to.
+      if (flags.source !== undefined || !(error instanceof ApiError) || error.document.code !== 'outside-source')
+        throw error;
+      progress.say(`${error.message} Sending as that.`);
+      query.delete('source');
+      return send();
+    });
 
     progress.clear();
     if (json) printJson({ ...result, problems: [...payload.problems, ...result.problems] });

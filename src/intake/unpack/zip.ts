@@ -1,4 +1,5 @@
-import { constants, readSync } from 'node:fs';
+import { constants } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { crc32, inflateRawSync } from 'node:zlib';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
 import { Refusal } from '../../skill/refusal.js';
@@ -11,10 +12,23 @@ const STORED = 0;
 const DEFLATED = 8;
 const UNICODE_PATH_FIELD = 0x7075;
 
-/** Reads on this thread: a trip to the thread pool for each header costs more than the rest of unpacking. */
+const WINDOW_BYTES = 32 * 1024;
+
+/** Reads on this thread, and ahead: a trip to the thread pool for each header costs more than the rest of unpacking. */
 class BlockingReader extends yauzl.RandomAccessReader {
+  /** The last used comes first. There are two, since reading goes to and fro between the directory and the files. */
+  #windows: { start: number; bytes: Buffer }[] = [];
+
   constructor(private readonly fd: number) {
     super();
+  }
+
+  bytesAt(position: number, length: number): Buffer {
+    const window = this.#windows.find(
+      ({ start, bytes }) => start <= position && position + length <= start + bytes.length,
+    ) ?? { start: position, bytes: readAt(this.fd, position, Math.max(length, WINDOW_BYTES)) };
+    if (window !== this.#windows[0]) this.#windows = [window, ...this.#windows.slice(0, 1)];
+    return window.bytes.subarray(position - window.start, position - window.start + length);
   }
 
   override read(
@@ -26,7 +40,7 @@ class BlockingReader extends yauzl.RandomAccessReader {
   ): void {
     let bytesRead: number;
     try {
-      bytesRead = readSync(this.fd, buffer, offset, length, position);
+      bytesRead = this.bytesAt(position, length).copy(buffer, offset);
     } catch (error) {
       done(error as Error);
       return;
@@ -36,12 +50,15 @@ class BlockingReader extends yauzl.RandomAccessReader {
 }
 
 export async function unpackZip(fd: number, size: number, collector: Collector): Promise<void> {
-  const zip = await yauzl.fromRandomAccessReaderPromise(new BlockingReader(fd), size, { decodeStrings: false });
+  const reader = new BlockingReader(fd);
+  const zip = await yauzl.fromRandomAccessReaderPromise(reader, size, { decodeStrings: false });
   if (zip.entryCount > collector.limits.entries) {
     throw collector.tooManyEntries(`this zip has ${zip.entryCount.toLocaleString('en')}`);
   }
   let packedBytes = 0;
   for await (const entry of zip.eachEntry()) {
+    // zlib lets go of an entry's memory only on a later turn.
+    if (zip.entriesRead % 32 === 0 || entry.uncompressedSize > 2 ** 18) await setImmediate();
     const name = nameOf(entry);
     collector.admit(name, entry.uncompressedSize);
     packedBytes += entry.compressedSize;
@@ -54,15 +71,15 @@ export async function unpackZip(fd: number, size: number, collector: Collector):
       collector.addOversized(name, entry.uncompressedSize);
       continue;
     }
-    const bytes = await bytesOf(zip, fd, entry, name);
-    if (type === constants.S_IFLNK) collector.addLink(name, 'symlink', bytes);
+    const bytes = await bytesOf(zip, reader, entry, name);
+    if (type === constants.S_IFLNK) collector.addLink(name, 'symlink', Buffer.from(bytes));
     else if (type === constants.S_IFCHR || type === constants.S_IFBLK) collector.addDevice(name);
     // Info-ZIP marks what it read from a pipe as a FIFO, bytes and all.
     else if (type === constants.S_IFIFO && bytes.length === 0) collector.addDevice(name);
     else collector.addFile(name, bytes, (mode & 0o100) !== 0);
   }
   // A count that was damaged, or wrapped at 65,536, would drop the last entries without a word.
-  if (readAt(fd, Number(zip.readEntryCursor), 4).toString('latin1') === 'PK\x01\x02') {
+  if (reader.bytesAt(Number(zip.readEntryCursor), 4).toString('latin1') === 'PK\x01\x02') {
     throw new Error('it holds more entries than it says');
   }
 }
@@ -74,7 +91,7 @@ function nameOf({ fileNameRaw, extraFields }: Entry): Buffer {
   return Buffer.from(current ? field.subarray(5) : fileNameRaw);
 }
 
-async function bytesOf(zip: ZipFile, fd: number, entry: Entry, name: Buffer): Promise<Buffer> {
+async function bytesOf(zip: ZipFile, reader: BlockingReader, entry: Entry, name: Buffer): Promise<Buffer> {
   const { compressionMethod, compressedSize, uncompressedSize } = entry;
   if (entry.isEncrypted()) {
     throw new Refusal('malformed', 'encrypted-archive', `${quoteName(name)} is encrypted. Zip it without a password.`);
@@ -88,7 +105,7 @@ async function bytesOf(zip: ZipFile, fd: number, entry: Entry, name: Buffer): Pr
   const header = await zip.readLocalFileHeaderPromise(entry);
   // No checksum covers a name, but the archive holds it twice.
   if (!sameName(header.fileName, entry.fileNameRaw)) throw new Error(`${quoteName(name)} goes by two names`);
-  let bytes = readAt(fd, header.fileDataStart, compressedSize);
+  let bytes = reader.bytesAt(header.fileDataStart, compressedSize);
   try {
     if (compressionMethod === DEFLATED && compressedSize > 0) {
       const room = uncompressedSize + 64;
