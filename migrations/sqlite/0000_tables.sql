@@ -32,6 +32,21 @@ CREATE TABLE `channels` (
 	FOREIGN KEY (`tenant_id`) REFERENCES `tenants`(`id`) ON UPDATE no action ON DELETE cascade
 );
 --> statement-breakpoint
+CREATE TABLE `grants` (
+	`id` text PRIMARY KEY NOT NULL,
+	`tenant_id` text NOT NULL,
+	`parent_id` text NOT NULL,
+	`granted_by` text NOT NULL,
+	`client_id` text NOT NULL,
+	`client_name` text NOT NULL,
+	`resource` text NOT NULL,
+	`channels` text,
+	`expires_at` integer NOT NULL,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`tenant_id`) REFERENCES `tenants`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `grants_by_tenant` ON `grants` (`tenant_id`);--> statement-breakpoint
 CREATE TABLE `placements` (
 	`tenant_id` text NOT NULL,
 	`path` text NOT NULL,
@@ -48,6 +63,23 @@ CREATE TABLE `placements` (
 --> statement-breakpoint
 CREATE INDEX `placements_by_from` ON `placements` (`tenant_id`,`from_release`);--> statement-breakpoint
 CREATE INDEX `placements_by_until` ON `placements` (`tenant_id`,`until_release`) WHERE until_release is not null;--> statement-breakpoint
+CREATE TABLE `publishers` (
+	`id` text PRIMARY KEY NOT NULL,
+	`tenant_id` text NOT NULL,
+	`name` text NOT NULL,
+	`system` text NOT NULL,
+	`issuer` text NOT NULL,
+	`repository_id` text NOT NULL,
+	`owner_id` text NOT NULL,
+	`ref` text,
+	`environment` text,
+	`source` text NOT NULL,
+	`prefix` text,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`tenant_id`) REFERENCES `tenants`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `publishers_by_tenant` ON `publishers` (`tenant_id`);--> statement-breakpoint
 CREATE TABLE `records` (
 	`kind` text NOT NULL,
 	`id` text NOT NULL,
@@ -76,6 +108,19 @@ CREATE TABLE `releases` (
 	FOREIGN KEY (`tenant_id`) REFERENCES `tenants`(`id`) ON UPDATE no action ON DELETE cascade
 );
 --> statement-breakpoint
+CREATE TABLE `role_mappings` (
+	`id` text PRIMARY KEY NOT NULL,
+	`tenant_id` text NOT NULL,
+	`match` text NOT NULL,
+	`value` text NOT NULL,
+	`role` text NOT NULL,
+	`channels` text,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`tenant_id`) REFERENCES `tenants`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `role_mappings_by_tenant` ON `role_mappings` (`tenant_id`);--> statement-breakpoint
+CREATE INDEX `role_mappings_by_value` ON `role_mappings` (`value`);--> statement-breakpoint
 CREATE TABLE `tenants` (
 	`id` text PRIMARY KEY NOT NULL,
 	`slug` text NOT NULL,
@@ -105,6 +150,8 @@ CREATE TABLE `tokens` (
 	`prefix` text,
 	`expires_at` integer,
 	`created_at` integer NOT NULL,
+	`parent_id` text,
+	`provenance` text,
 	FOREIGN KEY (`tenant_id`) REFERENCES `tenants`(`id`) ON UPDATE no action ON DELETE cascade
 );
 --> statement-breakpoint

@@ -32,7 +32,14 @@ export async function createToken(
   const { name, role, channels = null, source = null, prefix = null, expiresAt = null } = request;
   const secret = newSecret();
   const described = { id: newId(), name, role, channels, source, prefix, expiresAt };
-  const token = { ...described, tenantId: tenant.id, hash: hashSecret(secret), createdAt: Date.now() };
+  const token = {
+    ...described,
+    tenantId: tenant.id,
+    hash: hashSecret(secret),
+    createdAt: Date.now(),
+    parentId: null,
+    provenance: null,
+  };
   await tenant.change('settings', actor, (stamp) => {
     for (const channel of channels ?? []) tenant.channel(channel);
     return tenant.store.createToken(stamp('token.create', described), token);

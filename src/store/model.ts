@@ -68,6 +68,54 @@ export interface TokenRecord {
   prefix: string | null;
   expiresAt: number | null;
   createdAt: number;
+  /** For a short-lived token that a sign-in made: the publisher or role mapping that it ends with. */
+  parentId: string | null;
+  provenance: Provenance | null;
+}
+
+export type CiSystem = 'github' | 'gitlab';
+
+/** A CI identity that may publish. */
+export interface PublisherRecord {
+  id: string;
+  tenantId: string;
+  name: string;
+  system: CiSystem;
+  issuer: string;
+  repositoryId: string;
+  ownerId: string;
+  ref: string | null;
+  environment: string | null;
+  source: string;
+  prefix: string | null;
+  createdAt: number;
+}
+
+/** Gives a role to the people whom the company's provider puts in a group, or at an e-mail domain. */
+export interface RoleMappingRecord {
+  id: string;
+  tenantId: string;
+  match: 'group' | 'domain';
+  value: string;
+  role: Role;
+  channels: string[] | null;
+  createdAt: number;
+}
+
+/** Someone's consent that an OAuth client reads one MCP URL. */
+export interface GrantRecord {
+  id: string;
+  tenantId: string;
+  /** The token or role mapping that it ends with. */
+  parentId: string;
+  grantedBy: string;
+  clientId: string;
+  clientName: string;
+  resource: string;
+  /** As for a read token: null is the default channel, whichever that is. */
+  channels: string[] | null;
+  expiresAt: number;
+  createdAt: number;
 }
 
 export interface VersionKey {

@@ -2,7 +2,16 @@ import { sql } from 'drizzle-orm';
 import { blob, foreignKey, index, integer, primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core';
 import type { Problem } from '../../skill/problem.js';
 import type { SkillFile } from '../../skill/version.js';
-import type { AuditEntry, CacheSettings, Provenance, Quota, Role, Visibility } from '../model.js';
+import type {
+  AuditEntry,
+  CacheSettings,
+  CiSystem,
+  Provenance,
+  Quota,
+  Role,
+  RoleMappingRecord,
+  Visibility,
+} from '../model.js';
 
 const json = <Value>(name: string) => text(name, { mode: 'json' }).$type<Value>();
 const flag = (name: string) => integer(name, { mode: 'boolean' }).notNull();
@@ -54,8 +63,60 @@ export const tokens = sqliteTable(
     prefix: text('prefix'),
     expiresAt: integer('expires_at'),
     createdAt: integer('created_at').notNull(),
+    parentId: text('parent_id'),
+    provenance: json<Provenance>('provenance'),
   },
   (table) => [index('tokens_by_tenant').on(table.tenantId)],
+);
+
+export const publishers = sqliteTable(
+  'publishers',
+  {
+    id: text('id').primaryKey(),
+    tenantId: tenantId(),
+    name: text('name').notNull(),
+    system: text('system').$type<CiSystem>().notNull(),
+    issuer: text('issuer').notNull(),
+    repositoryId: text('repository_id').notNull(),
+    ownerId: text('owner_id').notNull(),
+    ref: text('ref'),
+    environment: text('environment'),
+    source: text('source').notNull(),
+    prefix: text('prefix'),
+    createdAt: integer('created_at').notNull(),
+  },
+  (table) => [index('publishers_by_tenant').on(table.tenantId)],
+);
+
+export const roleMappings = sqliteTable(
+  'role_mappings',
+  {
+    id: text('id').primaryKey(),
+    tenantId: tenantId(),
+    match: text('match').$type<RoleMappingRecord['match']>().notNull(),
+    value: text('value').notNull(),
+    role: text('role').$type<Role>().notNull(),
+    channels: json<string[]>('channels'),
+    createdAt: integer('created_at').notNull(),
+  },
+  (table) => [index('role_mappings_by_tenant').on(table.tenantId), index('role_mappings_by_value').on(table.value)],
+);
+
+export const grants = sqliteTable(
+  'grants',
+  {
+    id: text('id').primaryKey(),
+    tenantId: tenantId(),
+    parentId: text('parent_id').notNull(),
+    grantedBy: text('granted_by').notNull(),
+    clientId: text('client_id').notNull(),
+    clientName: text('client_name').notNull(),
+    resource: text('resource').notNull(),
+    channels: json<string[]>('channels'),
+    expiresAt: integer('expires_at').notNull(),
+    createdAt: integer('created_at').notNull(),
+  },
+  (table) => [index('grants_by_tenant').on(table.tenantId)],
 );
 
 export const blobs = sqliteTable(
