@@ -1,56 +1,85 @@
-import { parse } from 'yaml';
-import { mediaTypeOf } from '../skill/media-type.js';
-import { ancestorsOf, comparePaths, isName, lastSegment } from '../skill/name.js';
+import { comparePaths, lastSegment } from '../skill/name.js';
+import { counted, error, isError, type Note, repaired } from '../skill/note.js';
 import { Refusal } from '../skill/refusal.js';
 import { SKILL_FILE } from '../skill/uri.js';
-import { type Frontmatter, makeVersion, type SkillFile } from '../skill/version.js';
-import type { Content, Spool, Unpacked } from './tree.js';
+import { type Discovery, discover } from './inspect/discovery.js';
+import { type Sorted, sortEntries } from './inspect/entries.js';
+import { checkCatalog } from './inspect/host-limits.js';
+import { describeJunk, Judge } from './inspect/judge.js';
+import { followLinks } from './inspect/links.js';
+import type { Item } from './inspect/listing.js';
+import { Placement } from './inspect/placement.js';
+import { enforce } from './inspect/policy.js';
+import { capProblems, problemsOf } from './inspect/report.js';
+import type { Spool, Unpacked } from './tree.js';
 import type { Findings, IntakeOptions } from './upload.js';
 
-function readFrontmatter(text: string): Frontmatter | undefined {
-  try {
-    const fields = parse(/^---\r?\n([\s\S]*?\n)---/.exec(text)?.[1] ?? '');
-    return isName(fields.name) && typeof fields.description === 'string' ? fields : undefined;
-  } catch {
-    return undefined;
-  }
+/** Findings with every problem, and what `check --write` needs to make the same repairs on disk. */
+export interface Examination extends Findings {
+  /** Every file in a skill, at the path and with the bytes to serve. */
+  files: Item[];
+  /** Those of them whose bytes were repaired. */
+  rewritten: Item[];
 }
 
-/** Finds the skills in an upload, and all that is wrong with them. */
+/** What lies in no skill is ignored, but for what may have been meant for one. */
+function checkOutside({ escaping, junk }: Sorted, { candidates, owners }: Discovery): Note[] {
+  const notes: Note[] = escaping
+    .filter((item) => !owners.has(item))
+    .flatMap((item) => item.notes.filter(isError).map((note) => ({ ...note, file: item.entry.name.toString() })));
+  const buried = junk.items.filter(({ path }) => lastSegment(path) === SKILL_FILE);
+  for (const item of buried) notes.push(repaired('junk-dropped', describeJunk([item]), { file: item.path }));
+  if (candidates.length === 0) {
+    notes.push(error('no-skills', `There is no skill here. A skill is a folder with a ${SKILL_FILE}, at any depth.`));
+  }
+  return notes;
+}
+
+export function examine(unpacked: Unpacked, spool: Spool, options: IntakeOptions): Examination {
+  const sorted = sortEntries(unpacked);
+  const discovery = discover(followLinks(sorted.listing), spool);
+  const judge = new Judge(discovery, spool, options);
+  judge.judgeAll(sorted.junk);
+  const { candidates, owners } = discovery;
+  const placed = new Placement(options).placeAll(candidates);
+
+  const problems = new Map(candidates.map((candidate) => [candidate, problemsOf(candidate)]));
+  const skills = placed.map(({ candidate, version, root }) => ({
+    version: { ...version, problems: problems.get(candidate) ?? [] },
+    root,
+  }));
+  const servedPaths = new Set(skills.map(({ version }) => version.path));
+  const skipped = candidates
+    .filter(({ notes }) => notes.some(isError))
+    .map(({ path, folder }) => (path === undefined || servedPaths.has(path) ? folder || '.' : path));
+  const general = [...checkOutside(sorted, discovery), ...checkCatalog(placed.map(({ candidate }) => candidate))];
+  return {
+    skills: skills.sort((a, b) => comparePaths(a.version.path, b.version.path)),
+    skipped: [...new Set(skipped)].sort(comparePaths),
+    problems: [
+      ...(unpacked.problems ?? []).map((problem) => enforce(problem, options)),
+      ...[...problems.values()].flat(),
+      ...problemsOf({ notes: general.map((note) => enforce(note, options)) }),
+    ],
+    files: [...owners.keys()],
+    rewritten: judge.rewritten,
+  };
+}
+
+/** Finds the skills in an upload, and all that is wrong with them. Bad content never makes it throw. */
 export function inspect(unpacked: Unpacked, spool: Spool, options: IntakeOptions): Findings {
-  const files = unpacked.entries.flatMap((entry) =>
-    entry.type === 'file' ? [{ ...entry, path: entry.name.toString().replace(/^(\.\/)+/, '') }] : [],
-  );
-  const folders = new Map<string, { content: Content; files: SkillFile[] }>();
-  for (const { path, content } of files) {
-    if (lastSegment(path) === SKILL_FILE) folders.set(path.slice(0, -SKILL_FILE.length - 1), { content, files: [] });
-  }
-  for (const { path, content, executable } of files) {
-    for (const folder of [...ancestorsOf(path), '']) {
-      const { digest, size, utf8 } = content;
-      const relative = folder ? path.slice(folder.length + 1) : path;
-      folders.get(folder)?.files.push({ path: relative, digest, size, executable, ...mediaTypeOf(path, utf8) });
-    }
-  }
-  const findings: Findings = { skills: [], skipped: [], problems: [] };
-  for (const [folder, skill] of folders) {
-    const frontmatter = readFrontmatter(spool.read(skill.content).toString());
-    if (frontmatter) {
-      const path = options.prefix ? `${options.prefix}/${frontmatter.name}` : frontmatter.name;
-      findings.skills.push({ version: makeVersion(path, frontmatter, skill.files, []), root: path });
-    } else {
-      const file = folder ? `${folder}/${SKILL_FILE}` : SKILL_FILE;
-      findings.skipped.push(folder);
-      findings.problems.push({ severity: 'error', code: 'yaml-invalid', file, message: 'The frontmatter is invalid.' });
-    }
-  }
-  findings.skills.sort((a, b) => comparePaths(a.version.path, b.version.path));
-  return findings;
+  const { skills, skipped, problems } = examine(unpacked, spool, options);
+  return { skills, skipped, problems: capProblems(problems) };
 }
 
 /** Why the upload as a whole is refused, if it is. */
-export function refusalOf({ skills, problems }: Findings, options: IntakeOptions): Refusal | undefined {
-  const failed = !options.skipInvalid && problems.some(({ severity }) => severity === 'error');
-  if (!failed && skills.length > 0) return undefined;
-  return new Refusal('invalid', 'invalid-upload', 'The upload holds no skill that can be published.', { problems });
+export function refusalOf({ skills, skipped, problems }: Findings, options: IntakeOptions): Refusal | undefined {
+  if (skills.length > 0 && (options.skipInvalid || !problems.some(isError))) return undefined;
+  const message =
+    skills.length === 0
+      ? 'The upload holds no skill that can be published.'
+      : skipped.length === 0
+        ? 'The upload has errors, so nothing of it is published.'
+        : `Errors refuse ${counted(skipped.length, 'skill')}, so nothing is published. Mend them, or use skipInvalid to publish the rest.`;
+  return new Refusal('invalid', 'invalid-upload', message, { problems });
 }

@@ -28,10 +28,12 @@ function offsetOf({ srcToken, key }: Pair<ParsedNode, ParsedNode | null>): numbe
 function sectionsOf(node: ParsedNode | null, fields: Value, mapEnd: number, syntax: Syntax): Section[] {
   if (!isMap(node) || node.flow || !(fields instanceof Map)) return [];
   const starts = node.items.map((pair) => syntax.lineAt(offsetOf(pair)));
-  return Array.from(fields, ([key, value], at) => {
+  const keys = [...fields.keys()];
+  return node.items.flatMap(({ key: keyNode, value: child }, at) => {
     const [start = 0, end = mapEnd] = starts.slice(at, at + 2);
-    const child = node.items[at]?.value ?? null;
-    return { key, value, node: child, start, end, sections: sectionsOf(child, value, end, syntax) };
+    const key = isScalar(keyNode) ? keyNode.source : (keys[at] ?? '');
+    const value = fields.get(key);
+    return value ? { key, value, node: child, start, end, sections: sectionsOf(child, value, end, syntax) } : [];
   });
 }
 

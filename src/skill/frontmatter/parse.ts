@@ -7,13 +7,15 @@ import { quoteBrokenValues } from './quoting.js';
 import { parseSyntax, type Syntax } from './syntax.js';
 import type { Fields } from './value.js';
 
-/** Valid YAML that JSON can express. */
+/** YAML that is sound enough for its fields to be judged. */
 export interface Parsed {
   lines: Line[];
   syntax: Syntax;
   fields: Fields;
   sections: Section[];
   unportable: Set<number>;
+  /** Errors for the keys that `fields` lacks, as repeated or reserved. */
+  badKeys: Note[];
 }
 
 /** The YAML as it stands, or the errors in it. */
@@ -22,9 +24,9 @@ export function parseLines(lines: Line[]): Parsed | Note[] {
   if ('code' in syntax) return [syntax];
   const errors: Note[] = [];
   const fields = buildFields(syntax, errors);
-  if (errors.length > 0) return errors;
+  if (errors.some(({ code }) => code !== 'duplicate-key' && code !== 'reserved-key')) return errors;
   const sections = outlineOf(syntax, fields, lines.length);
-  return { lines, syntax, fields, sections, unportable: unportableLines(syntax) };
+  return { lines, syntax, fields, sections, unportable: unportableLines(syntax), badKeys: errors };
 }
 
 const UNQUOTED = {
@@ -71,6 +73,7 @@ export function parseLeniently(lines: Line[], fix: boolean, notes: Note[]): Pars
     for (const note of parsed) notes.push(note);
     return undefined;
   }
+  for (const note of parsed.badKeys) notes.push(note);
   noteCutValues(parsed.sections, parsed.syntax, notes);
   noteUnportable(parsed, notes);
   return parsed;

@@ -15,6 +15,7 @@ export interface Reading {
   notes: Note[];
   /** The name that the skill has, or would have once fixed. */
   name?: string;
+  nameLine?: number;
   /** What every host reads in the file to serve. Missing where `notes` hold an error. */
   frontmatter?: Frontmatter;
   /** The file to serve, where it differs from the author's. */
@@ -58,7 +59,7 @@ function faultIn(lines: Line[], fields: Fields): Note | undefined {
     return error('frontmatter-too-large', message, { line: -1 });
   }
   const again = parseLines(lines);
-  const sound = !Array.isArray(again) && again.unportable.size === 0;
+  const sound = !Array.isArray(again) && again.badKeys.length === 0 && again.unportable.size === 0;
   if (sound && isDeepStrictEqual(toJson(again.fields), toJson(fields))) return undefined;
   return invalidYaml('it has no form that every host reads alike', -1);
 }
@@ -76,18 +77,24 @@ function rewrite({ lines, syntax, sections, unportable }: Parsed, fields: Fields
   return faultIn(replaced, fields) ?? replaced;
 }
 
-/** The fields and the lines to serve. Its notes count lines from 0; -1 is the opening fence. */
-function readYaml(lines: Line[], options: ReadOptions, notes: Note[]): { fields: Fields; lines: Line[] } | undefined {
+interface Served {
+  fields: Fields;
+  lines: Line[];
+  nameLine: number;
+}
+
+/** The fields and the lines to serve. Lines count from 0 here; -1 is the opening fence. */
+function readYaml(lines: Line[], options: ReadOptions, notes: Note[]): Served | undefined {
   const parsed = parseLeniently(lines, options.fix, notes);
   if (!parsed) return undefined;
-  const fields = applyRules(parsed.fields, contextOf(parsed, options, notes));
-  if (notes.some(isError) || (fields === parsed.fields && parsed.unportable.size === 0)) {
-    return { fields, lines: parsed.lines };
-  }
+  const context = contextOf(parsed, options, notes);
+  const fields = applyRules(parsed.fields, context);
+  const served = { fields, lines: parsed.lines, nameLine: context.placeOf('name').line ?? -1 };
+  if (notes.some(isError) || (fields === parsed.fields && parsed.unportable.size === 0)) return served;
   const rewritten = rewrite(parsed, fields);
-  if (Array.isArray(rewritten)) return { fields, lines: rewritten };
+  if (Array.isArray(rewritten)) return { ...served, lines: rewritten };
   notes.push(rewritten);
-  return { fields, lines };
+  return served;
 }
 
 /** Reads a SKILL.md, and repairs what a host would refuse or misread. Reading the result again changes nothing. */
@@ -100,11 +107,14 @@ export function readSkillFile(bytes: Buffer, options: ReadOptions): Reading {
   const yamlNotes: Note[] = [];
   const served = readYaml(fenced.lines, options, yamlNotes);
   for (const note of yamlNotes) notes.push({ ...note, line: fenced.firstLine + (note.line ?? 0) });
-  const nameField = served?.fields.get('name');
-  const name = nameField && isScalar(nameField) ? nameField.typed : undefined;
-  if (!served || notes.some(isError)) return { notes, name };
-  const frontmatter = toJson(served.fields) as Frontmatter;
-  if (!notes.some(({ severity }) => severity === 'repaired')) return { notes, name, frontmatter };
-  const text = joinFenced({ ...fenced, lines: served.lines });
-  return { notes, name, frontmatter, repaired: Buffer.from(text) };
+  if (!served) return { notes };
+  const name = served.fields.get('name');
+  const reading: Reading = { notes, nameLine: fenced.firstLine + served.nameLine };
+  if (name && isScalar(name)) reading.name = name.typed;
+  if (notes.some(isError)) return reading;
+  reading.frontmatter = toJson(served.fields) as Frontmatter;
+  if (notes.some(({ severity }) => severity === 'repaired')) {
+    reading.repaired = Buffer.from(joinFenced({ ...fenced, lines: served.lines }));
+  }
+  return reading;
 }

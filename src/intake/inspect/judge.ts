@@ -1,0 +1,105 @@
+import { readSkillFile } from '../../skill/frontmatter/read.js';
+import { lastSegment } from '../../skill/name.js';
+import { counted, error, excerpt, isError, type Note, quoted, repaired } from '../../skill/note.js';
+import type { Content, Spool } from '../tree.js';
+import type { IntakeOptions } from '../upload.js';
+import { checkContents } from './contents.js';
+import type { Candidate, Discovery } from './discovery.js';
+import { JUNK } from './entries.js';
+import { checkFileSize } from './host-limits.js';
+import type { Item, Listing } from './listing.js';
+import { findBrokenLinks } from './markdown-links.js';
+import { enforce } from './policy.js';
+import { scanBytes } from './scan.js';
+
+export function describeJunk(items: Item[]): string {
+  const names = new Set(items.map(({ path }) => excerpt(JUNK.exec(path)?.[1] ?? path)));
+  const listed = [...names].slice(0, 5).join(', ') + (names.size > 5 ? ', …' : '');
+  return `Left out as no part of a skill: ${listed} (${counted(items.length, 'file')}). There is no need to send these.`;
+}
+
+/** Gives each candidate its notes and its frontmatter, and its SKILL.md the bytes to serve. */
+export class Judge {
+  /** The files whose bytes were repaired. */
+  readonly rewritten: Item[] = [];
+  readonly #scans = new Map<string, Note[]>();
+
+  constructor(
+    private readonly discovery: Discovery,
+    private readonly spool: Spool,
+    private readonly options: IntakeOptions,
+  ) {}
+
+  judgeAll(junk: Listing): void {
+    const { candidates, owners } = this.discovery;
+    for (const candidate of candidates) if (candidate.items.length > 0) this.#readSkillFile(candidate);
+    const refusedItems = new Set<Item>();
+    for (const [item, owner] of owners) {
+      const size = checkFileSize(item, item === owner.skillFile);
+      if (size) item.notes.push(size);
+      if (item !== owner.skillFile && item.entry.type === 'file') item.notes.push(...this.#scan(item.entry.content));
+      if (item.entry.type === 'device') {
+        item.notes.push(error('special-file', 'This is a device, pipe or socket, not a file. Remove it.'));
+      }
+      if (this.#add(owner, item.notes, item.path)) refusedItems.add(item);
+    }
+    const toldJunk = new Set<Item>();
+    // Children first, so that junk is told with the innermost skill.
+    for (const candidate of candidates.toReversed()) {
+      if (candidate.items.length === 0) continue;
+      const notes = checkContents(candidate);
+      const dropped = junk.below(candidate.folder).filter((item) => !toldJunk.has(item));
+      for (const item of dropped) toldJunk.add(item);
+      const file = dropped[0]?.entry.name.toString().replace(/^\.\//, '');
+      if (file) notes.push(repaired('junk-dropped', describeJunk(dropped), { file }));
+      const nested = candidate.items.find((item) => refusedItems.has(item) && owners.get(item) !== candidate);
+      if (nested) {
+        const message = `This skill holds ${quoted(nested.path)}, which is refused in a skill nested in it. Mend that.`;
+        notes.push(error('nested-files-refused', message));
+      }
+      this.#add(candidate, notes, candidate.skillFile.path);
+    }
+  }
+
+  /** Tells whether any of the notes refuses the skill. */
+  #add(candidate: Candidate, notes: Note[], file: string): boolean {
+    const enforced = notes.map((note) => enforce({ ...note, file: note.file ?? file }, this.options));
+    for (const note of enforced) candidate.notes.push(note);
+    return enforced.some(isError);
+  }
+
+  #scan(content: Content, bytes?: Buffer): Note[] {
+    const notes = this.#scans.get(content.digest) ?? scanBytes(bytes ?? this.spool.read(content), content.utf8);
+    this.#scans.set(content.digest, notes);
+    return notes;
+  }
+
+  #readSkillFile(candidate: Candidate): void {
+    const { skillFile, folder } = candidate;
+    const { entry } = skillFile;
+    if (entry.type !== 'file') return;
+    const bytes = this.spool.read(entry.content);
+    const reading = readSkillFile(bytes, { fix: this.options.fix, folder: lastSegment(folder) });
+    candidate.name = reading.name;
+    candidate.nameLine = reading.nameLine;
+    skillFile.notes.push(...this.#scan(entry.content, bytes));
+    if (reading.frontmatter) {
+      // An escape in YAML hides a character from the scan of the bytes, but not from the model.
+      const escaped = scanBytes(Buffer.from(JSON.stringify(reading.frontmatter)), true);
+      const unseen = escaped.filter(({ code }) => !skillFile.notes.some((note) => note.code === code));
+      skillFile.notes.push(...unseen);
+    }
+    const links = entry.content.utf8 ? findBrokenLinks(bytes.toString(), folder, (path) => this.#isServed(path)) : [];
+    if (this.#add(candidate, [...reading.notes, ...links], skillFile.path)) return;
+    candidate.frontmatter = reading.frontmatter;
+    if (!reading.repaired) return;
+    skillFile.entry = { ...entry, content: this.spool.add(reading.repaired) };
+    this.rewritten.push(skillFile);
+  }
+
+  #isServed(path: string): boolean {
+    const { listing, owners } = this.discovery;
+    const item = listing.get(path);
+    return item ? owners.has(item) : listing.hasFolder(path);
+  }
+}
