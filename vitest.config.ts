@@ -1,10 +1,19 @@
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
 
-export default defineConfig({
+/** Folders of test/ that need more than Node: `npm run test:NAME` runs each, and `npm test` runs all else. */
+const APART = ['judges', 'browser', 'postgres'];
+
+const project = (name: string, folder: string, without: string[] = []) => ({
   test: {
-    include: ['test/**/*.test.ts'],
+    name,
+    include: [`${folder}/**/*.test.ts`],
+    exclude: [...configDefaults.exclude, ...without.map((other) => `test/${other}/**`)],
     // Generous, so that a busy machine fails no test: speed is the benchmark's business.
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },
+});
+
+export default defineConfig({
+  test: { projects: [project('core', 'test', APART), ...APART.map((name) => project(name, `test/${name}`))] },
 });

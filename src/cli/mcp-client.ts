@@ -1,0 +1,70 @@
+import { setTimeout } from 'node:timers/promises';
+import { Client, type ClientOptions, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { SkillsClient } from '@modelcontextprotocol/client/ext/skills';
+import { MODERN_VERSION } from '../mcp/protocol.js';
+import { PACKAGE_VERSION } from '../runtime/package.js';
+import { ApiError } from './client.js';
+
+const NEGOTIATION = { auto: 'auto', modern: { pin: MODERN_VERSION }, legacy: 'legacy' } as const;
+
+/** `modern` is 2026-07-28, `legacy` the revisions that begin with `initialize`, `auto` the newest on offer. */
+export type EraChoice = keyof typeof NEGOTIATION;
+
+export const ERA_CHOICES = Object.keys(NEGOTIATION);
+
+const RATE_LIMIT_TRIES = 10;
+
+export interface McpConnection {
+  client: Client;
+  skills: SkillsClient;
+}
+
+export interface ConnectOptions extends Omit<ClientOptions, 'versionNegotiation'> {
+  era?: EraChoice;
+  /** `skills.list()` gives invalid entries in `invalid`, where it would throw. */
+  skipInvalid?: boolean;
+}
+
+/** Reading a large catalog file by file can outrun a rate limit, and the official client gives up at the first 429. */
+async function patientFetch(url: string | URL, init?: RequestInit): Promise<Response> {
+  for (let tries = 1; ; tries++) {
+    const response = await fetch(url, init);
+    if (response.status !== 429 || tries === RATE_LIMIT_TRIES) return response;
+    await response.body?.cancel();
+    const seconds = Number(response.headers.get('retry-after')) || 1;
+    await setTimeout(seconds * 1000, undefined, { signal: init?.signal ?? undefined });
+  }
+}
+
+/** The official client, connected with SKILLDEPOT_TOKEN if that is set. The caller closes `client`. */
+export async function connectMcp(url: string, options: ConnectOptions = {}): Promise<McpConnection> {
+  const { era = 'auto', skipInvalid, ...clientOptions } = options;
+  const token = process.env.SKILLDEPOT_TOKEN?.trim();
+  // The client words a failed handshake in its own terms; the server's answer, or its absence, says more.
+  let failure: Error | undefined;
+  const transport = new StreamableHTTPClientTransport(new URL(url), {
+    requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} },
+    async fetch(input, init) {
+      const response = await patientFetch(input, init).catch((error: Error) => {
+        const { message, code } = (error.cause ?? error) as NodeJS.ErrnoException;
+        failure = new Error(`Could not reach ${url}: ${message || code}`, { cause: error });
+        throw error;
+      });
+      const isRefusal = response.status >= 401 && init?.method === 'POST';
+      failure = isRefusal ? await ApiError.from(response.clone()) : undefined;
+      return response;
+    },
+  });
+  const client = new Client(
+    { name: 'skilldepot', version: PACKAGE_VERSION },
+    { ...clientOptions, versionNegotiation: { mode: NEGOTIATION[era] } },
+  );
+  try {
+    await client.connect(transport);
+  } catch (error) {
+    const cause = failure ?? error;
+    await client.close();
+    throw cause;
+  }
+  return { client, skills: new SkillsClient(client, { skipInvalid }) };
+}
