@@ -1,28 +1,57 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import type { App, Request } from '../http/env.js';
+import { admit } from '../http/gate.js';
 import type { Services } from '../http/services.js';
-import type { Subscriptions } from '../mcp/subscriptions.js';
+import { LISTEN, type Subscriptions } from '../mcp/subscriptions.js';
+import { Traffic } from './traffic.js';
 
-/** Gives the step that begins every request: it gets an id, and a log line once it is answered. */
+/** What nginx logs for a client that hung up before its answer. */
+const CLIENT_LEFT = 499;
+
+/** A pattern, never a path, so that no caller can add a label. */
+function routeOf(app: App, { route, mcpMethod, method = 'GET' }: Request, path: string): string {
+  if (route) return route;
+  if (mcpMethod) return '/t/:tenant/mcp';
+  const [matches] = app.router.match(method === 'HEAD' ? 'GET' : method, path);
+  const pattern = matches[0]?.[0][1].path ?? 'unmatched';
+  // A view's two URLs share a label, and a parameter's own pattern is no part of it.
+  return pattern.replace(/\/c\/:channel|\{.*?\}/g, '');
+}
+
+/** Mounts /metrics, and gives the step that begins every request: it gets an id, and is logged and counted at its end. */
 export function observe(
-  _app: App,
-  { log }: Services,
-  _subscriptions: Subscriptions,
+  app: App,
+  services: Services,
+  subscriptions: Subscriptions,
 ): (request: Request, response: ServerResponse) => void {
+  const { log } = services;
+  const traffic = new Traffic();
+
+  app.get('/metrics', async (c) => {
+    await admit(services, c, { level: 'operator' });
+    return (await import('./metrics.js')).scrape(services, subscriptions, traffic);
+  });
+
   return (request, response) => {
     const began = performance.now();
     request.id = randomUUID();
     response.setHeader('x-request-id', request.id);
     response.on('close', () => {
-      const { id: requestId, method, mcpMethod, url = '', principal } = request;
-      const ms = Math.round((performance.now() - began) * 10) / 10;
+      const { id: requestId, method = '', mcpMethod, url = '', principal } = request;
+      const elapsed = performance.now() - began;
+      const status = response.headersSent ? response.statusCode : CLIENT_LEFT;
       // Never the query: it may hold an authorization code.
-      const path = url.split('?', 1)[0];
-      log.info(
-        { requestId, method, path, mcpMethod, status: response.statusCode, ms, actor: principal?.name },
-        'request',
+      const queryAt = url.indexOf('?');
+      const path = queryAt < 0 ? url : url.slice(0, queryAt);
+      traffic.record(
+        routeOf(app, request, path),
+        mcpMethod ?? method,
+        status,
+        mcpMethod === LISTEN ? undefined : elapsed,
       );
+      const ms = Math.round(elapsed * 10) / 10;
+      log.info({ requestId, method, path, mcpMethod, status, ms, actor: principal?.name }, 'request');
     });
   };
 }

@@ -1,0 +1,84 @@
+import { AggregatorRegistry, collectDefaultMetrics, Registry } from 'prom-client';
+import type { Services } from '../http/services.js';
+import type { Subscriptions } from '../mcp/subscriptions.js';
+import { PACKAGE_VERSION } from '../runtime/package.js';
+import { LATENCY_BOUNDS_MS, type Series, type Traffic } from './traffic.js';
+
+type Labels = Record<string, string | number>;
+
+interface Sample {
+  value: number;
+  labels: Labels;
+  metricName?: string;
+}
+
+const DURATION = 'skilldepot_request_duration_seconds';
+
+const UPLOAD_ROUTES = ['/api/v1/tenants/:tenant/releases', '/console/t/:tenant/upload'];
+
+const processMetrics = new Registry();
+collectDefaultMetrics({ register: processMetrics });
+
+const sample = (value: number, labels: Labels = {}): Sample => ({ value, labels });
+
+function metric(name: string, type: 'counter' | 'gauge' | 'histogram', help: string, values: Sample[]): object {
+  return { name, type, help, values, aggregator: 'first' };
+}
+
+function histogramOf({ buckets, totalMs }: Series, labels: Labels): Sample[] {
+  let count = 0;
+  const cumulative = buckets.map((inBucket, index) => {
+    const bound = LATENCY_BOUNDS_MS[index];
+    count += inBucket;
+    return { metricName: `${DURATION}_bucket`, value: count, labels: { ...labels, le: bound ? bound / 1000 : '+Inf' } };
+  });
+  return [
+    ...cumulative,
+    { metricName: `${DURATION}_sum`, value: totalMs / 1000, labels },
+    { metricName: `${DURATION}_count`, value: count, labels },
+  ];
+}
+
+function publishesOf({ routes }: Traffic): Sample[] {
+  const outcomes = { released: 0, unchanged: 0, refused: 0, failed: 0 };
+  for (const route of UPLOAD_ROUTES) {
+    for (const [status, count] of routes.get(route)?.get('POST')?.statuses ?? []) {
+      outcomes[status === 201 ? 'released' : status < 400 ? 'unchanged' : status < 500 ? 'refused' : 'failed'] += count;
+    }
+  }
+  return Object.entries(outcomes).map(([outcome, count]) => sample(count, { outcome }));
+}
+
+export async function scrape(
+  { catalog, log }: Services,
+  subscriptions: Subscriptions,
+  traffic: Traffic,
+): Promise<Response> {
+  // The other figures matter most while the database is down.
+  const storeBytes = await catalog.store.sizeInBytes().then(
+    (bytes) => [sample(bytes)],
+    (error) => void log.error({ err: error }, "could not measure the store's size"),
+  );
+  const all = [...traffic.routes].flatMap(([route, methods]) =>
+    Array.from(methods, ([method, series]) => ({ labels: { route, method }, series })),
+  );
+  const requests = all.flatMap(({ labels, series }) =>
+    Array.from(series.statuses, ([status, count]) => sample(count, { ...labels, status })),
+  );
+  const durations = all.flatMap(({ labels, series }) => histogramOf(series, labels));
+  const { hits, misses } = catalog.content.counts;
+  const own = [
+    metric('skilldepot_requests_total', 'counter', 'Requests answered', requests),
+    metric(DURATION, 'histogram', "Time from a request's headers to the end of its answer", durations),
+    metric('skilldepot_publishes_total', 'counter', 'Uploads, by outcome', publishesOf(traffic)),
+    metric('skilldepot_cache_hits_total', 'counter', 'Answers found ready in memory', [sample(hits)]),
+    metric('skilldepot_cache_misses_total', 'counter', 'Answers that had to be built', [sample(misses)]),
+    metric('skilldepot_open_streams', 'gauge', 'Hosts that listen for changes', [sample(subscriptions.count)]),
+    metric('skilldepot_store_bytes', 'gauge', 'The size of the database', storeBytes ?? []),
+    metric('skilldepot_build_info', 'gauge', 'The running version', [sample(1, { version: PACKAGE_VERSION })]),
+  ];
+  // `aggregate` is prom-client's way to make a registry of figures that were counted elsewhere.
+  const registry = Registry.merge([AggregatorRegistry.aggregate([own]), processMetrics]);
+  const headers = { 'content-type': registry.contentType, 'cache-control': 'no-store' };
+  return new Response(await registry.metrics(), { headers });
+}
