@@ -29,12 +29,9 @@ export async function sendWithRetries(sending: Sending): Promise<PublishResult> 
     let waitSeconds = Math.min(2 ** attempt, 30) * (0.5 + Math.random() / 2);
     try {
       const response = await post(sending);
-      if (response.status === 409 && mayBeStored && sending.query.has('ifRelease')) {
-        const stored = await resultIfStored(sending);
-        if (stored) return stored;
-      }
       waitSeconds = secondsToWait(response) ?? waitSeconds;
-      const result = await resultOf(response);
+      const mayBeOwnRelease = response.status === 409 && mayBeStored && sending.query.has('ifRelease');
+      const result = (mayBeOwnRelease && (await resultIfStored(sending))) || (await resultOf(response));
       if (mayBeStored && !result.changed)
         progress.say('The server has this content: an earlier attempt may have stored it.');
       return result;

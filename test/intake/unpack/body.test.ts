@@ -197,6 +197,19 @@ describe('a zip', () => {
     });
   });
 
+  it('keeps hundreds of stored and deflated files apart, and names the damaged one among them', async () => {
+    const files = Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`file-${n}`, `${n} `.repeat(n % 50)]));
+    const zip = new ZipFile();
+    for (const [name, text] of Object.entries(files)) {
+      zip.addBuffer(Buffer.from(text), name, { compress: !name.endsWith('3') });
+    }
+    zip.end();
+    const bytes = await buffer(zip.outputStream);
+    expect((await unpack(bytes)).files).toEqual(files);
+    bytes[bytes.indexOf('file-222') + 'file-222'.length + 2] ^= 0xff;
+    await expect(unpack(bytes)).rejects.toThrow('"file-222" does not match');
+  });
+
   it('is refused where it is cut short, or counts too few entries', async () => {
     const zip = await zipOf(FILES);
     await expect(unpack(zip.subarray(0, -1))).rejects.toMatchObject({ code: 'corrupt-archive' });
