@@ -4,7 +4,7 @@ import { Refusal } from '../skill/refusal.js';
 import { SKILL_FILE } from '../skill/uri.js';
 import { type Discovery, discover } from './inspect/discovery.js';
 import { type Sorted, sortEntries } from './inspect/entries.js';
-import { checkCatalog } from './inspect/host-limits.js';
+import { checkIgnoredFields } from './inspect/host-limits.js';
 import { describeJunk, Judge } from './inspect/judge.js';
 import { followLinks } from './inspect/links.js';
 import type { Item } from './inspect/listing.js';
@@ -52,7 +52,7 @@ export function examine(unpacked: Unpacked, spool: Spool, options: IntakeOptions
   const skipped = candidates
     .filter(({ notes }) => notes.some(isError))
     .map(({ path, folder }) => (path === undefined || servedPaths.has(path) ? folder || '.' : path));
-  const general = [...checkOutside(sorted, discovery), ...checkCatalog(placed.map(({ candidate }) => candidate))];
+  const general = [...checkOutside(sorted, discovery), ...checkIgnoredFields(placed.map(({ candidate }) => candidate))];
   return {
     skills: skills.sort((a, b) => comparePaths(a.version.path, b.version.path)),
     skipped: [...new Set(skipped)].sort(comparePaths),

@@ -26,7 +26,6 @@ export const NOTE_CODES = [
   'line-ends',
   'link-copied',
   'link-invalid',
-  'many-skills',
   'metadata-nested',
   'metadata-not-map',
   'more-problems',

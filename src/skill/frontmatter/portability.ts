@@ -6,8 +6,8 @@ export const AMBIGUOUS_CHARACTER = /[\x7f-\x9f\u2028\u2029\uFEFF\uFFFE\uFFFF]/;
 
 const UNPORTABLE_TOKENS = new Set<unknown>(['anchor', 'alias', 'tag', 'explicit-key-ind', 'byte-order-mark']);
 
-/** A tab before a line's content. */
-const TAB_INDENT = /^[ -]*\t[ \t]*[^ \t\n#]/gm;
+/** A tab before a line's content, or on a blank last line. */
+const TAB_INDENT = /^[ -]*\t[ \t]*(?:[^ \t\n#]|\n(?![\s\S]))/gm;
 
 function isPortableBlock(node: Scalar.Parsed, source: string): boolean {
   const [header = '', ...body] = source.slice(node.range[0], node.range[1]).split('\n');

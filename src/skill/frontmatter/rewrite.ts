@@ -64,7 +64,8 @@ export class Rewriter {
     }
     const comment = this.#comments.get(start);
     if (head !== undefined) written.push(comment ? `${head} ${comment}` : head);
-    return [...this.#alignedWith(start, [...written, ...tail]), ...this.lines.slice(after, end)];
+    const following = this.lines.slice(after, end).map((line) => (line.text.trim() ? line : { ...line, text: '' }));
+    return [...this.#alignedWith(start, [...written, ...tail]), ...following];
   }
 
   #alignedWith(line: number, texts: string[]): Line[] {

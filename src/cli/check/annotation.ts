@@ -1,0 +1,17 @@
+import type { Problem } from '../../skill/problem.js';
+import { describeProblem, printable } from '../output.js';
+
+const LEVELS = { error: 'error', warning: 'warning', repaired: 'notice' } as const;
+
+// The runner undoes exactly these escapes. `printable` has already spelt out line breaks.
+const escapeData = (text: string): string => printable(text).replaceAll('%', '%25');
+const escapeProperty = (text: string): string => escapeData(text).replaceAll(':', '%3A').replaceAll(',', '%2C');
+
+/** A GitHub Actions workflow command. The log shows only its text, so that names the place too. */
+export function annotationOf(problem: Problem): string {
+  const { severity, code, file, line } = problem;
+  const properties = Object.entries({ file, line, title: code })
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${escapeProperty(String(value))}`);
+  return `::${LEVELS[severity]} ${properties.join(',')}::${escapeData(describeProblem(problem))}`;
+}

@@ -1,0 +1,94 @@
+import { statSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { type Examination, examine, refusalOf } from '../../intake/inspect.js';
+import { createSpool } from '../../intake/spool.js';
+import type { Spool } from '../../intake/tree.js';
+import { readFolder } from '../../intake/unpack/folder.js';
+import type { IntakeOptions } from '../../intake/upload.js';
+import { counted } from '../../skill/note.js';
+import type { Problem, Severity } from '../../skill/problem.js';
+import { skillUriOf } from '../../skill/uri.js';
+import { annotationOf } from '../check/annotation.js';
+import { writeRepairs } from '../check/write.js';
+import { jsonOption } from '../client.js';
+import { addLayoutOptions } from '../layout-options.js';
+import { describeProblem, printJson, printLine, UsageError } from '../output.js';
+
+interface CheckOptions extends Partial<IntakeOptions> {
+  write?: true;
+  json?: true;
+}
+
+const DEFAULTS: IntakeOptions = {
+  prefix: '',
+  layout: 'flat',
+  strip: 0,
+  fix: false,
+  strict: false,
+  skipInvalid: false,
+  refuseSuspicious: false,
+};
+
+export function define(command: Command): void {
+  command
+    .argument('<dir>', 'a folder with skills at any depth')
+    .option('--fix', 'also allow the repairs that change a value, such as a name with capitals')
+    .option('--write', 'make the repairs in your own files, then check them again')
+    .option('--strict', 'take every repair and warning for an error')
+    .option('--skip-invalid', 'succeed as long as one skill is valid')
+    .option('--refuse-suspicious', 'take likely credentials and invisible Unicode for errors, as a tenant may');
+  addLayoutOptions(command)
+    .addOption(jsonOption())
+    .addHelpText('after', '\nExits with 0 where the same upload would be taken. In GitHub Actions it annotates files.')
+    .action(check);
+}
+
+async function check(dir: string, { write, json, ...flags }: CheckOptions): Promise<void> {
+  if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UsageError(`There is no folder at "${dir}". Give a skill's folder, or one that holds skills`);
+  }
+  const options = { ...DEFAULTS, ...flags };
+  const spool = createSpool();
+  try {
+    // Strict would refuse the very repairs that are to be written.
+    const written = write
+      ? writeRepairs(dir, await examineFolder(dir, spool, { ...options, strict: false }), spool)
+      : [];
+    const found = await examineFolder(dir, spool, options);
+    const ok = refusalOf(found, options) === undefined;
+    if (json)
+      printJson({ ok, skills: describeSkills(found), skipped: found.skipped, problems: found.problems, written });
+    else printReport(dir, found, written);
+    if (!ok) process.exitCode = 1;
+  } finally {
+    spool.close();
+  }
+}
+
+async function examineFolder(dir: string, spool: Spool, options: IntakeOptions): Promise<Examination> {
+  return examine(await readFolder(dir, spool), spool, options);
+}
+
+function describeSkills({ skills }: Examination): { path: string; uri: string; digest: string }[] {
+  return skills.map(({ version: { path, digest } }) => ({ path, uri: skillUriOf(path), digest }));
+}
+
+function printReport(dir: string, { skills, skipped, problems }: Examination, written: string[]): void {
+  const { GITHUB_ACTIONS, GITHUB_WORKSPACE = '.' } = process.env;
+  const inActions = GITHUB_ACTIONS === 'true';
+  // An annotation finds its file from the repository's root; a terminal, from the working folder.
+  const base = inActions ? relative(GITHUB_WORKSPACE, resolve(dir)) : dir;
+  const print = (problem: Problem): void => {
+    const placed = problem.file === undefined ? problem : { ...problem, file: join(base, problem.file) };
+    printLine(inActions ? annotationOf(placed) : describeProblem(placed));
+  };
+  // The runner obeys "##[" anywhere in a line that is not a command already.
+  for (const path of written) printLine(`Repaired ${join(base, path).replaceAll('##[', '# #[')}`);
+  for (const problem of problems) print(problem);
+  const tally = (severity: Severity, noun: string) =>
+    counted(problems.filter((problem) => problem.severity === severity).length, noun);
+  const refused = skipped.length > 0 ? `, ${skipped.length.toLocaleString('en')} refused` : '';
+  const tallies = [tally('error', 'error'), tally('repaired', 'repair'), tally('warning', 'warning')];
+  printLine(`${counted(skills.length, 'skill')} fit to publish${refused}: ${tallies.join(', ')}.`);
+}
