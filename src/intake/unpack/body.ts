@@ -1,9 +1,10 @@
+import { MAX_SKILL_BYTES } from '../../skill/limits.js';
 import { Refusal } from '../../skill/refusal.js';
 import { SKILL_FILE } from '../../skill/uri.js';
 import { readAt } from '../scratch.js';
 import type { Spool, Unpacked } from '../tree.js';
 import { archiveKindOf, unpackArchive } from './archive.js';
-import { Collector, MAX_FILE_BYTES, type UnpackLimits } from './collector.js';
+import { Collector, type UnpackLimits } from './collector.js';
 import { unpackForm } from './form.js';
 
 /** An upload's body, whole, in an open file. */
@@ -35,7 +36,7 @@ export async function unpackBody(
   }
   const name = Buffer.from(SKILL_FILE);
   collector.admit(name, size);
-  if (size > MAX_FILE_BYTES) collector.addOversized(name, size);
+  if (size > MAX_SKILL_BYTES) collector.addOversized(name, size);
   else collector.addFile(name, readAt(fd, 0, size), false);
   return { format: 'markdown', entries: collector.entries };
 }

@@ -3,9 +3,6 @@ import { formatSize } from '../size.js';
 import type { Entry, Spool } from '../tree.js';
 import type { UploadLimits } from '../upload.js';
 
-/** No skill can hold a larger file, so its bytes are not kept. */
-export const MAX_FILE_BYTES = 16 * 2 ** 20;
-
 /** Names stay in memory, and an archive may give each entry megabytes of them. */
 const MAX_NAME_BYTES = 4096;
 const MAX_ALL_NAMES_BYTES = 32 * 2 ** 20;

@@ -1,9 +1,10 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { MAX_SKILL_BYTES } from '../../skill/limits.js';
 import { ancestorsOf, comparePaths, lastSegment } from '../../skill/name.js';
 import type { Problem } from '../../skill/problem.js';
 import type { Spool, Unpacked } from '../tree.js';
-import { Collector, MAX_FILE_BYTES } from './collector.js';
+import { Collector } from './collector.js';
 import { IgnoreRules } from './ignore-rules.js';
 
 /** Intake drops these anyway, and they can be vast. */
@@ -37,7 +38,7 @@ export async function readFolder(dir: string, spool: Spool): Promise<Unpacked> {
     const stats = lstatSync(file);
     if (stats.isSymbolicLink()) collector.addLink(name, 'symlink', bytesOf(targetOf(root, path)));
     else if (!stats.isFile()) collector.addDevice(name);
-    else if (stats.size > MAX_FILE_BYTES) collector.addOversized(name, stats.size);
+    else if (stats.size > MAX_SKILL_BYTES) collector.addOversized(name, stats.size);
     else collector.addFile(name, readFileSync(file), (stats.mode & 0o100) !== 0);
   }
   return { format: 'folder', entries: collector.entries, problems };

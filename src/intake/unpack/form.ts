@@ -1,11 +1,12 @@
 import { closeSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { Busboy } from '@fastify/busboy';
+import { MAX_SKILL_BYTES } from '../../skill/limits.js';
 import { Refusal } from '../../skill/refusal.js';
 import { chunksOf, openScratch, readAt, writeAt } from '../scratch.js';
 import type { Unpacked } from '../tree.js';
 import { archiveKindOf, blameUpload, unpackArchive } from './archive.js';
-import { type Collector, MAX_FILE_BYTES, quoteName, undecode } from './collector.js';
+import { type Collector, quoteName, undecode } from './collector.js';
 
 const FILE_FIELDS = new Set(['file', 'files', 'files[]']);
 
@@ -66,7 +67,7 @@ async function readParts(form: Form, firstFd: number, collector: Collector): Pro
     first ??= part;
     stream.on('data', (chunk: Buffer) => {
       if (part === first) attempt(() => writeAt(firstFd, part.size, chunk));
-      else if (part.size <= MAX_FILE_BYTES) chunks.push(chunk);
+      else if (part.size <= MAX_SKILL_BYTES) chunks.push(chunk);
       part.size += chunk.length;
     });
     if (part !== first) stream.on('end', () => attempt(() => collect(part, () => Buffer.concat(chunks), collector)));
@@ -82,7 +83,7 @@ function nameOf(filename: string): Buffer {
 
 function collect({ name, size }: Part, read: () => Buffer, collector: Collector): void {
   collector.admit(name, size);
-  if (size > MAX_FILE_BYTES) collector.addOversized(name, size);
+  if (size > MAX_SKILL_BYTES) collector.addOversized(name, size);
   else collector.addFile(name, read(), false);
 }
 

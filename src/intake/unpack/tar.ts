@@ -2,9 +2,10 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { extract, type Header } from 'tar-stream';
+import { MAX_SKILL_BYTES } from '../../skill/limits.js';
 import { Refusal } from '../../skill/refusal.js';
 import { chunksOf } from '../scratch.js';
-import { type Collector, MAX_FILE_BYTES, quoteName, undecode } from './collector.js';
+import { type Collector, quoteName, undecode } from './collector.js';
 
 const BLOCK_BYTES = 512;
 
@@ -47,7 +48,7 @@ export async function unpackTar(fd: number, size: number, gzipped: boolean, coll
         });
       if (length === 0) return queueMicrotask(finish);
       stream.on('data', (chunk) => {
-        if (length <= MAX_FILE_BYTES) chunks.push(chunk as Buffer);
+        if (length <= MAX_SKILL_BYTES) chunks.push(chunk as Buffer);
       });
       stream.on('end', finish);
     });
@@ -100,7 +101,7 @@ function collect(name: Buffer, header: TarHeader, chunks: Buffer[], collector: C
       // Old archivers mark a folder by its trailing slash alone.
       if (header.size === 0 && header.name.endsWith('/')) return;
       const bytes = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
-      if (header.size > MAX_FILE_BYTES) collector.addOversized(name, header.size);
+      if (header.size > MAX_SKILL_BYTES) collector.addOversized(name, header.size);
       else collector.addFile(name, bytes, (header.mode & 0o100) !== 0);
       return;
     }

@@ -2,8 +2,9 @@ import { constants } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
+import { MAX_SKILL_BYTES } from '../../skill/limits.js';
 import { Refusal } from '../../skill/refusal.js';
-import { type Collector, MAX_FILE_BYTES, quoteName } from './collector.js';
+import { type Collector, quoteName } from './collector.js';
 import { damaged, inflateAll, type Packed } from './inflate.js';
 import { BlockingReader } from './zip-reader.js';
 
@@ -43,7 +44,7 @@ export async function unpackZip(fd: number, size: number, collector: Collector):
     const mode = SYSTEMS_WITH_MODES.has(entry.versionMadeBy >> 8) ? entry.externalFileAttributes >>> 16 : 0;
     const namedAsFolder = entry.uncompressedSize === 0 && /[/\\]$/.test(name.toString());
     if (namedAsFolder || (mode & constants.S_IFMT) === constants.S_IFDIR) continue;
-    if (entry.uncompressedSize > MAX_FILE_BYTES) {
+    if (entry.uncompressedSize > MAX_SKILL_BYTES) {
       await flush();
       collector.addOversized(name, entry.uncompressedSize);
       continue;
@@ -84,7 +85,7 @@ async function packedOf(zip: ZipFile, reader: BlockingReader, entry: Entry, name
     const message = `${quoteName(name)} is packed by zip method ${compressionMethod}. Use Deflate, or send a tar.gz.`;
     throw new Refusal('malformed', 'unsupported-archive', message);
   }
-  if (compressedSize > 2 * MAX_FILE_BYTES) throw damaged({ name });
+  if (compressedSize > 2 * MAX_SKILL_BYTES) throw damaged({ name });
   const header = await zip.readLocalFileHeaderPromise(entry);
   // No checksum covers a name, but the archive holds it twice.
   if (!sameName(header.fileName, entry.fileNameRaw)) throw new Error(`${quoteName(name)} goes by two names`);
