@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { changesBetween } from '../catalog/changes.js';
 import { rollback } from '../catalog/edit.js';
-import { requireRelease, skillHistory, skillNotFound } from '../catalog/history.js';
+import { changesOf, requireRelease, skillHistory, skillNotFound } from '../catalog/history.js';
 import { outcomeOf } from '../catalog/release.js';
 import { isSkillPath } from '../skill/name.js';
 import type { ReleaseRecord } from '../store/model.js';
@@ -30,6 +29,12 @@ const releaseJson = z
   .meta({ id: 'Release' });
 
 export type ReleaseJson = z.infer<typeof releaseJson>;
+
+const releaseDetailJson = releaseJson.extend({
+  skills: outcomeJson.shape.skills.optional().describe('Left out where gc or a purge has made the list unknowable'),
+});
+
+export type ReleaseDetailJson = z.infer<typeof releaseDetailJson>;
 
 const versionJson = releaseJson
   .pick({ createdAt: true, actor: true, message: true, commit: true })
@@ -90,11 +95,12 @@ export const releaseEndpoints: Endpoint[] = [
       action: 'release.read',
       summary: 'Read a release, with the skills that it changed',
       level: 'publish',
-      result: releaseJson.extend({ skills: outcomeJson.shape.skills }),
+      result: releaseDetailJson,
     },
     async ({ c, tenant }) => {
       const release = await requireRelease(tenant, parseInput(wholeNumber, c.req.param('number'), 'The release'));
-      const changes = await changesBetween(tenant.store, tenant.id, release.number - 1, release.number);
+      const changes = await changesOf(tenant, release);
+      if (!changes) return present(release);
       const { skills } = presentOutcome(tenant, {
         release: release.number,
         changed: true,

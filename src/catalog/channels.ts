@@ -55,8 +55,12 @@ async function checkChannel(tenant: Tenant, before: ChannelRecord | undefined, a
       `"${LATEST}" always follows the newest release. Pin another channel.`,
     );
   }
-  if (after.release !== null && after.release !== before?.release) await requireWholeRelease(tenant, after.release);
-  if (!after.include || isDeepStrictEqual(after.include, before?.include)) return;
+  const sameGlobs = isDeepStrictEqual(after.include, before?.include);
+  // A channel stays on a release that a purge maimed only while its globs hide the damage.
+  if (after.release !== null && (after.release !== before?.release || !sameGlobs)) {
+    await requireWholeRelease(tenant, after.release);
+  }
+  if (!after.include || sameGlobs) return;
 
   const matches = pathMatcher(after.include);
   // Only a glob that spells out its last segment names a skill; `*/*` merely happens to reach nested ones.

@@ -1,6 +1,8 @@
 import { Refusal } from '../skill/refusal.js';
-import type { ReleaseRecord } from '../store/model.js';
+import type { PlacementChange, ReleaseRecord } from '../store/model.js';
 import type { PlacementSpan } from '../store/queries/releases.js';
+import { changesBetween } from './changes.js';
+import { countStatuses } from './release.js';
 import type { Tenant } from './tenant.js';
 
 export const skillNotFound = (path: string): Refusal =>
@@ -18,6 +20,16 @@ export async function requireRelease(tenant: Tenant, number: number): Promise<Re
 export async function requireWholeRelease(tenant: Tenant, number: number): Promise<void> {
   if (number === 0 || !(await requireRelease(tenant, number)).purged) return;
   throw new Refusal('conflict', 'release-purged', `A purge erased part of release ${number}. Choose another.`);
+}
+
+/**
+ * What a release changed, unless a gc or purge has taken rows that tell. A lost row hides a change or turns an update
+ * into an addition or removal, so the counts that were recorded with the release show whether any is lost.
+ */
+export async function changesOf(tenant: Tenant, release: ReleaseRecord): Promise<PlacementChange[] | undefined> {
+  const changes = await changesBetween(tenant.store, tenant.id, release.number - 1, release.number);
+  const { added, updated, removed } = countStatuses(changes);
+  return added === release.added && updated === release.updated && removed === release.removed ? changes : undefined;
 }
 
 export interface HistoryItem extends PlacementSpan {

@@ -1,18 +1,13 @@
 import { ancestorsOf, comparePaths } from '../skill/name.js';
 import type { Placement, PlacementChange } from '../store/model.js';
+import { countLeading } from './spans.js';
 
 /** Past this many changes, sorting again beats inserting one by one. */
 const RESORT_AT = 256;
 
 /** The index of the first placement whose path is not before `path`. */
 export function positionOf(sorted: readonly Placement[], path: string): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] as Placement).path < path) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return countLeading(sorted, (placement) => placement.path < path);
 }
 
 function replaceIn(sorted: Placement[], path: string, placement: Placement | undefined): void {

@@ -1,10 +1,14 @@
 import { and, eq, inArray, sql } from 'drizzle-orm';
+import { SKILL_FILE } from '../../skill/uri.js';
 import type { Blob, Version } from '../../skill/version.js';
 import { chunksOf, type Db } from '../db.js';
 import type { VersionKey } from '../model.js';
 import { lockTenant } from './change.js';
 
 export const keyOf = ({ path, digest }: VersionKey): string => `${digest}${path}`;
+
+/** The kind of record that stands from a purge's commit until its traces are scrubbed from the database's files. */
+export const OWED_SCRUB = 'owed-scrub';
 
 async function missingBlobs(db: Db, tenantId: string, digests: string[]): Promise<Set<string>> {
   const { blobs } = db.tables;
@@ -32,6 +36,8 @@ async function readVersions(db: Db, tenantId: string, keys: VersionKey[]): Promi
   }
   return keys.flatMap((key) => found.get(keyOf(key)) ?? []);
 }
+
+const skillFileOf = ({ files }: Version): string => files.find(({ path }) => path === SKILL_FILE)?.digest ?? '';
 
 export const reads = {
   readVersions,
@@ -69,6 +75,13 @@ export const reads = {
       .execute({ tenantId, digest });
     return row?.bytes;
   },
+
+  /** Each id starts with a tenant's id and a file's digest. A scrub is of the whole database, so this is too. */
+  async owedScrubs(db: Db): Promise<string[]> {
+    const { records } = db.tables;
+    const owed = await db.orm.select({ id: records.id }).from(records).where(eq(records.kind, OWED_SCRUB));
+    return owed.map(({ id }) => id);
+  },
 };
 
 export const slowReads = { missingBlobs };
@@ -102,7 +115,10 @@ export const writes = {
   async stageVersions(db: Db, tenantId: string, batch: Version[]): Promise<void> {
     await lockTenant(db, tenantId);
     const stored = new Set((await readVersions(db, tenantId, batch)).map(keyOf));
-    const fresh = batch.filter((version) => !stored.has(keyOf(version)));
+    const unstored = batch.filter((version) => !stored.has(keyOf(version)));
+    // Another process's sweep may have taken a SKILL.md. Its version would stay unsearchable, so it waits for the retry.
+    const swept = await missingBlobs(db, tenantId, unstored.map(skillFileOf));
+    const fresh = unstored.filter((version) => !swept.has(skillFileOf(version)));
     await db.insertMany(
       db.tables.versions,
       fresh.map((version) => ({ ...version, tenantId })),

@@ -10,12 +10,14 @@ export interface PlacementSpan extends Placement {
   until: number | null;
 }
 
-function placementColumns({ tables: { placements } }: Db) {
+type Columns<Row> = Pick<Db['tables']['placements'], keyof Row & keyof PlacementSpan>;
+
+function placementColumns({ tables: { placements } }: Db): Columns<Placement> {
   const { path, digest, root, source, listed } = placements;
   return { path, digest, root, source, listed };
 }
 
-function spanColumns(db: Db) {
+export function spanColumns(db: Db): Columns<PlacementSpan> {
   const { from, until } = db.tables.placements;
   return { ...placementColumns(db), from, until };
 }

@@ -1,3 +1,159 @@
-export const reads = {};
+import { and, eq, gt, gte, inArray, isNotNull, like, lt, notExists, sql } from 'drizzle-orm';
+import { chunksOf, type Db } from '../db.js';
+import type { Change, VersionKey } from '../model.js';
+import { beginChange, lockTenant } from './change.js';
+import { OWED_SCRUB } from './content.js';
+import { type PlacementSpan, spanColumns } from './releases.js';
 
-export const writes = {};
+/** How much a gc or purge deleted. */
+export interface Swept {
+  versions: number;
+  files: number;
+  bytes: number;
+}
+
+const VERSIONS_PER_PAGE = 500;
+
+/** Staged versions too: one that no release ever placed may still quote the file. */
+async function versionsHolding(db: Db, tenantId: string, file: string): Promise<VersionKey[]> {
+  const { versions } = db.tables;
+  const candidates = await db.orm
+    .select({ path: versions.path, digest: versions.digest, files: versions.files })
+    .from(versions)
+    .where(and(eq(versions.tenantId, tenantId), like(versions.entry, `%${file}%`)));
+  return candidates
+    .filter(({ files }) => files.some(({ digest }) => digest === file))
+    .map(({ path, digest }) => ({ path, digest }));
+}
+
+/** A version's digest covers its files, so all versions with one digest hold the same ones. */
+const digestsOf = (keys: VersionKey[]): string[][] => [...chunksOf([...new Set(keys.map(({ digest }) => digest))])];
+
+async function deleteBlobs(db: Db, tenantId: string, digests: string[]): Promise<Omit<Swept, 'versions'>> {
+  const { blobs } = db.tables;
+  const freed = { files: 0, bytes: 0 };
+  for (const chunk of chunksOf(digests)) {
+    const deleted = await db.orm
+      .delete(blobs)
+      .where(and(eq(blobs.tenantId, tenantId), inArray(blobs.digest, chunk)))
+      .returning({ size: blobs.size });
+    freed.files += deleted.length;
+    for (const { size } of deleted) freed.bytes += size;
+  }
+  await lockTenant(db, tenantId, -freed.bytes);
+  return freed;
+}
+
+async function orphanedBlobs(db: Db, tenantId: string): Promise<string[]> {
+  const { blobs, versions } = db.tables;
+  const stored = await db.orm.select({ digest: blobs.digest }).from(blobs).where(eq(blobs.tenantId, tenantId));
+  const orphans = new Set(stored.map(({ digest }) => digest));
+  for (let after: string | undefined = ''; after !== undefined; ) {
+    const page: Pick<typeof versions.$inferSelect, 'digest' | 'files'>[] = await db.orm
+      .select({ digest: versions.digest, files: versions.files })
+      .from(versions)
+      .where(and(eq(versions.tenantId, tenantId), gt(versions.digest, after)))
+      .orderBy(versions.digest)
+      .limit(VERSIONS_PER_PAGE);
+    for (const { files } of page) for (const { digest } of files) orphans.delete(digest);
+    after = page.at(-1)?.digest;
+  }
+  return [...orphans];
+}
+
+/** Ascending. */
+async function releaseNumbers(db: Db, tenantId: string): Promise<number[]> {
+  const { releases } = db.tables;
+  const rows = await db.orm
+    .select({ number: releases.number })
+    .from(releases)
+    .where(eq(releases.tenantId, tenantId))
+    .orderBy(releases.number);
+  return rows.map(({ number }) => number);
+}
+
+async function dropReleases(db: Db, tenantId: string, keep: number): Promise<number> {
+  const { releases, channels } = db.tables;
+  const pins = await db.orm.select({ release: channels.release }).from(channels).where(eq(channels.tenantId, tenantId));
+  const pinned = new Set(pins.map(({ release }) => release));
+  const dropped = (await releaseNumbers(db, tenantId)).slice(0, -keep).filter((number) => !pinned.has(number));
+  for (const chunk of chunksOf(dropped)) {
+    await db.orm.delete(releases).where(and(eq(releases.tenantId, tenantId), inArray(releases.number, chunk)));
+  }
+  return dropped.length;
+}
+
+export const reads = {
+  releaseNumbers,
+
+  /** Where a file is placed, in any release. */
+  async spansHolding(db: Db, tenantId: string, file: string): Promise<PlacementSpan[]> {
+    const { placements } = db.tables;
+    const spans: PlacementSpan[][] = [];
+    for (const chunk of digestsOf(await versionsHolding(db, tenantId, file))) {
+      const holding = and(eq(placements.tenantId, tenantId), inArray(placements.digest, chunk));
+      spans.push(await db.orm.select(spanColumns(db)).from(placements).where(holding));
+    }
+    return spans.flat();
+  },
+};
+
+export const writes = {
+  /** Drops all releases but the newest `keep` and the pinned ones, and then all that no release holds. */
+  async collectGarbage(db: Db, change: Change, keep: number): Promise<Swept & { releases: number }> {
+    const { releases, placements, versions } = db.tables;
+    const { tenantId } = change;
+    await beginChange(db, change, { sweeps: true });
+    const dropped = await dropReleases(db, tenantId, keep);
+
+    const inSpan = and(gte(releases.number, placements.from), lt(releases.number, placements.until));
+    const keptRelease = db.orm
+      .select({ one: sql`1` })
+      .from(releases)
+      .where(and(eq(releases.tenantId, tenantId), inSpan));
+    await db.orm
+      .delete(placements)
+      .where(and(eq(placements.tenantId, tenantId), isNotNull(placements.until), notExists(keptRelease)));
+
+    const ofVersion = and(eq(placements.digest, versions.digest), eq(placements.path, versions.path));
+    const placement = db.orm
+      .select({ one: sql`1` })
+      .from(placements)
+      .where(and(eq(placements.tenantId, tenantId), ofVersion));
+    const unplaced = await db.orm
+      .delete(versions)
+      .where(and(eq(versions.tenantId, tenantId), notExists(placement)))
+      .returning({ path: versions.path });
+
+    const freed = await deleteBlobs(db, tenantId, await orphanedBlobs(db, tenantId));
+    return { releases: dropped, versions: unplaced.length, ...freed };
+  },
+
+  /** `maimed` are the releases that have a version with the file. */
+  async purgeFile(db: Db, change: Change, file: string, maimed: number[]): Promise<Swept> {
+    const { releases, placements, versions, records } = db.tables;
+    const { tenantId, ifRevision } = change;
+    await beginChange(db, change, { sweeps: true });
+    const holders = await versionsHolding(db, tenantId, file);
+    for (const chunk of digestsOf(holders)) {
+      await db.orm.delete(placements).where(and(eq(placements.tenantId, tenantId), inArray(placements.digest, chunk)));
+      await db.orm.delete(versions).where(and(eq(versions.tenantId, tenantId), inArray(versions.digest, chunk)));
+    }
+    for (const chunk of chunksOf(maimed)) {
+      await db.orm
+        .update(releases)
+        .set({ purged: true })
+        .where(and(eq(releases.tenantId, tenantId), inArray(releases.number, chunk)));
+    }
+    // It names no tenant in its own column, since the debt must outlive the tenant.
+    await db.orm.insert(records).values({ kind: OWED_SCRUB, id: `${tenantId} ${file} ${ifRevision}`, value: {} });
+    return { versions: holders.length, ...(await deleteBlobs(db, tenantId, [file])) };
+  },
+
+  async settleScrubs(db: Db, ids: string[]): Promise<void> {
+    const { records } = db.tables;
+    for (const chunk of chunksOf(ids)) {
+      await db.orm.delete(records).where(and(eq(records.kind, OWED_SCRUB), inArray(records.id, chunk)));
+    }
+  },
+};

@@ -1,8 +1,10 @@
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Thread } from '../../runtime/thread.js';
+import { keepScrubbing } from '../scrubbing.js';
 import { bind, reads, type Store, slowReads, writes } from '../store.js';
 import { connect, dbOf } from './connection.js';
+import { explainFullDisk } from './disk-full.js';
 import { lockDataDir } from './lock.js';
 import { migrateSqlite } from './migrate.js';
 import type { WorkerCall } from './worker.js';
@@ -15,6 +17,8 @@ export const databaseFileIn = (dataDir: string): string => join(dataDir, 'skilld
  */
 export function openSqlite(dataDir: string, { exclusive }: { exclusive: boolean }): Store {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  // A scrub copies the whole database, for which /tmp is often too small. SQLite reads this once, as it loads.
+  process.env.SQLITE_TMPDIR ??= resolve(dataDir);
   const lock = exclusive ? lockDataDir(dataDir) : undefined;
   const file = databaseFileIn(dataDir);
   let sqlite: ReturnType<typeof connect>;
@@ -23,14 +27,14 @@ export function openSqlite(dataDir: string, { exclusive }: { exclusive: boolean 
     migrateSqlite(sqlite);
   } catch (error) {
     lock?.release();
-    throw error;
+    throw explainFullDisk(error);
   }
   const db = dbOf(sqlite);
   const writer = new Thread<WorkerCall>('store/sqlite/worker.js', file);
   const reader = new Thread<WorkerCall>('store/sqlite/worker.js', file);
   const pragma = (name: string) => Number(sqlite.pragma(name, { simple: true }));
 
-  return {
+  const store: Store = {
     ...bind(reads, (_name, query, args) => query(db, ...args)),
     ...bind(slowReads, (name, _query, args) => reader.call({ name, args })),
     ...bind(writes, (name, _query, args) => writer.call({ name, args })),
@@ -43,6 +47,7 @@ export function openSqlite(dataDir: string, { exclusive }: { exclusive: boolean 
     sizeInBytes: async () => pragma('page_count') * pragma('page_size'),
     ping: async () => void sqlite.prepare('select 1 from tenants limit 1').get(),
     async close() {
+      await stopScrubbing?.();
       for (const thread of [reader, writer].filter(({ started }) => started)) {
         await thread.call({ name: 'close', args: [] });
         await thread.stop();
@@ -51,4 +56,6 @@ export function openSqlite(dataDir: string, { exclusive }: { exclusive: boolean 
       lock?.release();
     },
   };
+  const stopScrubbing = exclusive ? keepScrubbing(store) : undefined;
+  return store;
 }

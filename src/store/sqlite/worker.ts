@@ -1,10 +1,10 @@
 import { workerData } from 'node:worker_threads';
-import Database from 'better-sqlite3';
+import type Database from 'better-sqlite3';
 import { answerCalls } from '../../runtime/thread.js';
 import { Turns } from '../../runtime/turns.js';
-import { Refusal } from '../../skill/refusal.js';
 import { type Query, slowReads, writes } from '../store.js';
 import { connect, dbOf } from './connection.js';
+import { explainFullDisk } from './disk-full.js';
 import { scrub } from './scrub.js';
 import { search } from './search.js';
 
@@ -41,8 +41,7 @@ async function run({ name, args }: WorkerCall): Promise<unknown> {
     if (read) return await inTransaction('deferred', read, args as never[]);
     return direct[name]?.(sqlite, ...(args as never[]));
   } catch (error) {
-    if (!(error instanceof Database.SqliteError && error.code === 'SQLITE_FULL')) throw error;
-    throw new Refusal('disk-full', 'disk-full', "The server's disk is full. Try again once there is room.");
+    throw explainFullDisk(error);
   }
 }
 
