@@ -1,4 +1,88 @@
-import type { App } from '../http/env.js';
+import { lookupOf } from '../catalog/lookup.js';
+import { type App, type RequestContext, VIEW_ROUTES } from '../http/env.js';
+import { admitToView } from '../http/gate.js';
 import type { Services } from '../http/services.js';
+import { Refusal } from '../skill/refusal.js';
+import { decodePath, SKILL_FILE } from '../skill/uri.js';
+import { digestOf } from '../skill/version.js';
+import { skillZip } from './archives.js';
+import { downloadHeaders, zipHeaders } from './download.js';
+import { discoveryIndex, marketplace } from './indexes.js';
 
-export function mountInstall(_app: App, _services: Services): void {}
+const INDEX_HEADERS = { 'content-type': 'application/json', 'x-content-type-options': 'nosniff' };
+
+const indexDigests = new WeakMap<Buffer, string>();
+
+export function mountInstall(app: App, services: Services): void {
+  for (const route of VIEW_ROUTES) {
+    app.get(`${route}/.well-known/agent-skills/index.json`, (c) => answerIndex(services, c, discoveryIndex));
+    app.get(`${route}/marketplace.json`, (c) => answerIndex(services, c, marketplace));
+    app.get(`${route}/archives/:archive`, (c) => answerArchive(services, c));
+    app.get(`${route}/files/:path{.+}`, (c) => answerFile(services, c, route));
+  }
+}
+
+/** `read` is called only where the client lacks the bytes. */
+async function answer(
+  c: RequestContext,
+  tag: string,
+  headers: Record<string, string>,
+  read: () => Promise<Buffer>,
+): Promise<Response> {
+  const caching = { etag: `"${tag}"`, 'cache-control': 'private, no-cache' };
+  // RFC 9110, 13.1.2: a list, compared weakly, since a proxy that compresses marks our tags as weak.
+  const held = (c.req.header('if-none-match') ?? '').split(',').map((item) => item.trim().replace(/^W\//, ''));
+  if (held.includes(caching.etag) || held.includes('*')) return new Response(null, { status: 304, headers: caching });
+  const bytes = await read();
+  return new Response(bytes as Uint8Array<ArrayBuffer>, {
+    headers: { ...headers, ...caching, 'content-length': String(bytes.length) },
+  });
+}
+
+async function answerIndex(services: Services, c: RequestContext, build: typeof marketplace): Promise<Response> {
+  const { view, recheck } = await admitToView(services, c);
+  const bytes = await build(view, services.publicUrl);
+  // A large view's first index takes seconds.
+  await recheck();
+  const digest = indexDigests.get(bytes) ?? digestOf(bytes);
+  indexDigests.set(bytes, digest);
+  return answer(c, digest, INDEX_HEADERS, async () => bytes);
+}
+
+async function answerArchive(services: Services, c: RequestContext): Promise<Response> {
+  const { view, tenant } = await admitToView(services, c);
+  const digest = `sha256:${/^(?:sha256:)?([\da-f]{64})\.zip$/.exec(c.req.param('archive') ?? '')?.[1]}`;
+  const plugin = c.req.query('plugin');
+  const { byDigest, byFlatName } = lookupOf(view);
+  const skill = plugin === undefined ? byDigest.get(digest) : byFlatName.get(plugin);
+  if (skill?.digest !== digest) {
+    const message = 'No skill here has that digest now. The index gives the current archives.';
+    throw new Refusal('not-found', 'archive-not-found', message);
+  }
+  return answer(c, plugin ? `${digest}/${plugin}` : digest, zipHeaders(skill.path), async () => {
+    const zip = await skillZip(tenant, skill, plugin);
+    if (c.req.method === 'GET') services.usage.count(tenant.id, skill.path, 'downloads', c.req.header('user-agent'));
+    return zip;
+  });
+}
+
+async function answerFile(services: Services, c: RequestContext, route: string): Promise<Response> {
+  const { view, tenant } = await admitToView(services, c);
+  // From the URL as it was sent, so that it is decoded once, and as a skill:// URI is.
+  const segments = new URL(c.req.url).pathname.split('/').slice(route.split('/').length + 1);
+  const found = await view.findFile(decodePath(segments.join('/')) ?? '');
+  if (!found) {
+    throw new Refusal(
+      'not-found',
+      'file-not-found',
+      "No file is served there. Give the skill's path, then the file's.",
+    );
+  }
+  const { skill, file } = found;
+  return answer(c, file.digest, downloadHeaders(file), async () => {
+    const bytes = await tenant.content.ready(`blob ${tenant.id}${file.digest}`, () => tenant.blob(file.digest));
+    const kind = file.path === SKILL_FILE ? 'loads' : 'reads';
+    if (c.req.method === 'GET') services.usage.count(tenant.id, skill.path, kind, c.req.header('user-agent'));
+    return bytes;
+  });
+}

@@ -2,6 +2,7 @@ import { InitializeRequestParamsSchema } from '@modelcontextprotocol/core';
 import { SKILLS_EXTENSION_ID } from '@modelcontextprotocol/core/ext/skills';
 import type { View } from '../catalog/view.js';
 import { PACKAGE_VERSION } from '../runtime/package.js';
+import { instructionsOf } from './instructions.js';
 import { type Method, membersOf, paramsOf } from './method.js';
 import { type Era, LEGACY_VERSIONS, SUPPORTED_VERSIONS } from './protocol.js';
 
@@ -11,17 +12,22 @@ export function serverInfoOf(publicUrl: string, view: View): { name: string; ver
   return { name: `skilldepot/${host}/${view.tenant.slug}/${view.channel.name}`, version: PACKAGE_VERSION };
 }
 
-function capabilitiesOf(_view: View, era: Era): object {
+function capabilitiesOf({ channel }: View, era: Era): object {
   // Without sessions, a 2025 client has no stream to be told on.
   const live = era === 'modern';
   return {
     resources: { listChanged: live, subscribe: live },
+    tools: channel.tools ? { listChanged: live } : undefined,
+    prompts: channel.prompts ? { listChanged: live } : undefined,
     extensions: { [SKILLS_EXTENSION_ID]: { directoryRead: true } },
   };
 }
 
-async function instructionsOf(view: View): Promise<string | undefined> {
-  return view.tenant.record.instructions || undefined;
+/** The members that both handshakes have. */
+function offerOf(view: View, era: Era): Promise<Buffer> {
+  return view.tenant.content.ready(`${view.stamp}offer ${era}`, async () =>
+    membersOf({ capabilities: capabilitiesOf(view, era), instructions: await instructionsOf(view) }),
+  );
 }
 
 export const handshakeMethods: Record<string, Method> = {
@@ -29,10 +35,7 @@ export const handshakeMethods: Record<string, Method> = {
     era: 'modern',
     cacheable: true,
     async run({ view }) {
-      const capabilities = capabilitiesOf(view, 'modern');
-      return [
-        membersOf({ supportedVersions: SUPPORTED_VERSIONS, capabilities, instructions: await instructionsOf(view) }),
-      ];
+      return [membersOf({ supportedVersions: SUPPORTED_VERSIONS }), ',', await offerOf(view, 'modern')];
     },
   },
 
@@ -43,11 +46,9 @@ export const handshakeMethods: Record<string, Method> = {
       const wanted = paramsOf(InitializeRequestParamsSchema, request).protocolVersion;
       const result = {
         protocolVersion: LEGACY_VERSIONS.find((version) => version === wanted) ?? LEGACY_VERSIONS[0],
-        capabilities: capabilitiesOf(view, 'legacy'),
         serverInfo: serverInfoOf(services.publicUrl, view),
-        instructions: await instructionsOf(view),
       };
-      return [membersOf(result)];
+      return [membersOf(result), ',', await offerOf(view, 'legacy')];
     },
   },
 

@@ -2,6 +2,7 @@ import { ReadResourceRequestParamsSchema } from '@modelcontextprotocol/core';
 import { fileIn } from '../catalog/view.js';
 import { pathOfUri, SKILL_FILE, skillUriOf } from '../skill/uri.js';
 import type { Version } from '../skill/version.js';
+import { INDEX_PATH, indexResourceOf } from './index-resource.js';
 import { type Method, membersOf, paramsOf } from './method.js';
 import { skillListPage } from './paging.js';
 import { invalidParams } from './protocol.js';
@@ -39,6 +40,9 @@ export const resourceMethods: Record<string, Method> = {
       const notFound = () => invalidParams(`No file is served at ${uri}`, { uri });
       const { tenant } = view;
       const path = pathOfUri(uri) ?? '';
+      // The URI goes back as the client spelt it, which is how it will look for it.
+      const opening = `"contents":[{"uri":${JSON.stringify(uri)},`;
+      if (path === INDEX_PATH) return [opening, await indexResourceOf(view), '}]'];
       const skill = view.skills.holderOf(path);
       if (!skill) throw notFound();
       const contents = await tenant.content.ready(`${tenant.id}${skill.digest}${path}`, async () => {
@@ -50,8 +54,7 @@ export const resourceMethods: Record<string, Method> = {
       });
       const kind = path === `${skill.path}/${SKILL_FILE}` ? 'loads' : 'reads';
       services.usage.count(tenant.id, skill.path, kind, request.client);
-      // The URI goes back as the client spelt it, which is how it will look for it.
-      return [`"contents":[{"uri":${JSON.stringify(uri)},`, contents];
+      return [opening, contents];
     },
   },
 };

@@ -1,11 +1,9 @@
 import type { Database } from 'better-sqlite3';
 import { SKILL_FILE } from '../../skill/uri.js';
 import type { Version } from '../../skill/version.js';
-import { indexedText, queryWords } from '../search-text.js';
+import { INDEXED_BODY_BYTES, indexedText, queryWords } from '../search-text.js';
 
 // The tables are in migrations/sqlite/0001_search.sql: drizzle has no words for FTS5.
-
-const INDEXED_BODY_BYTES = 64 * 1024;
 
 export function indexVersions(sqlite: Database, tenantId: string, versions: Version[]): void {
   const readBody = sqlite

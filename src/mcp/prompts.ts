@@ -1,0 +1,46 @@
+import { GetPromptRequestParamsSchema } from '@modelcontextprotocol/core';
+import { lookupOf } from '../catalog/lookup.js';
+import type { FoundFile, View } from '../catalog/view.js';
+import { quoted } from '../skill/note.js';
+import { SKILL_FILE, uriOf } from '../skill/uri.js';
+import { type Method, membersOf, paramsOf } from './method.js';
+import { skillListPage } from './paging.js';
+import { invalidParams } from './protocol.js';
+import { filesNote } from './tools/read-skill.js';
+import { textBlock } from './tools/tool.js';
+
+const ARGUMENTS = [{ name: 'task', description: 'What to do with this skill', required: false }];
+
+function whereFilesAre({ channel }: View, { version }: FoundFile): string | undefined {
+  if (channel.tools || version.files.length === 1) return filesNote(version);
+  return `This skill's other files are this server's resources, under ${uriOf(version.path)}/`;
+}
+
+/** Each listed skill as a prompt, which hosts show as a slash command. */
+export const promptMethods: Record<string, Method> = {
+  'prompts/list': {
+    cacheable: true,
+    offered: ({ channel }) => channel.prompts,
+    run(call) {
+      const { flatNameOf } = lookupOf(call.view);
+      return skillListPage(call, 'prompts', ({ path, description }) =>
+        JSON.stringify({ name: flatNameOf.get(path), description, arguments: ARGUMENTS }),
+      );
+    },
+  },
+
+  'prompts/get': {
+    cacheable: false,
+    offered: ({ channel }) => channel.prompts,
+    async run({ services, view, request }) {
+      const { name, arguments: given } = paramsOf(GetPromptRequestParamsSchema, request);
+      const skill = lookupOf(view).byFlatName.get(name);
+      const found = skill && (await view.findFile(`${skill.path}/${SKILL_FILE}`));
+      if (!found) throw invalidParams(`There is no prompt ${quoted(name)}.`);
+      const texts = [(await view.tenant.blob(found.file.digest)).toString(), whereFilesAre(view, found), given?.task];
+      services.usage.count(view.tenant.id, found.skill.path, 'loads', request.client);
+      const messages = texts.flatMap((text) => (text ? [{ role: 'user', content: textBlock(text) }] : []));
+      return [membersOf({ description: found.version.description, messages })];
+    },
+  },
+};

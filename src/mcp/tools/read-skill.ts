@@ -1,0 +1,110 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { lookupOf } from '../../catalog/lookup.js';
+import type { FoundFile, View } from '../../catalog/view.js';
+import { isBelow } from '../../skill/name.js';
+import { quoted } from '../../skill/note.js';
+import { Refusal } from '../../skill/refusal.js';
+import { decodePath, encodePath, pathOfUri, SKILL_FILE, uriOf } from '../../skill/uri.js';
+import type { Version } from '../../skill/version.js';
+import type { Call } from '../method.js';
+import { pathsOf, skillCalled } from './naming.js';
+import { textPage } from './text-page.js';
+import { argumentsOf, type Block, optional, type Tool, textBlock } from './tool.js';
+
+const MAX_FILE_LIST_BYTES = 4000;
+const MAX_BLOB_BYTES = 16_000;
+
+/** A model sees these as pictures, not as tokens of base64. */
+const IMAGE_TYPE = /^image\/(?:png|jpeg|gif|webp)$/;
+const MAX_IMAGE_BYTES = 750_000;
+
+const readArguments = z.strictObject({
+  name: z.string().min(1).max(1000),
+  path: optional(z.string().max(4000)),
+  offset: optional(z.coerce.number().int().min(0)),
+});
+
+/** The places in the catalog that a path may mean, since models copy it from a link as it stands. */
+function placesOf(skill: string, path: string): string[] {
+  const fromUri = pathOfUri(path);
+  if (fromUri !== undefined) return [fromUri];
+  const spellings = [path.normalize('NFC'), decodePath(path.replace(/#.*/s, '')) ?? path];
+  return spellings.map((spelling) => posix.join(skill, spelling).replace(/\/$/, ''));
+}
+
+function listingOf({ path, files }: Version, folder: string): string {
+  const within = files.filter((file) => isBelow(`${path}/${file.path}`, folder));
+  return within.map((file) => `- ${file.path} (${file.size} bytes)\n`).join('');
+}
+
+export function filesNote(version: Version): string | undefined {
+  if (version.files.length === 1) return undefined;
+  const call = `read_skill, with name "${version.path}" and`;
+  const listing = listingOf(version, version.path);
+  return Buffer.byteLength(listing) <= MAX_FILE_LIST_BYTES
+    ? `This skill's files are not on your disk. Read one with ${call} its path:\n${listing}`
+    : `This skill's ${version.files.length} files are not on your disk. Read one with ${call} its path; path "." lists them.`;
+}
+
+function notesOn(view: View, version: Version): Block[] {
+  const others = lookupOf(view)
+    .byName.get(version.name)
+    ?.filter(({ path }) => path !== version.path);
+  const namesakes = others?.length && `This is ${version.path}. Other skills of the same name: ${pathsOf(others)}.`;
+  return [namesakes, filesNote(version)].flatMap((note) => (note ? [textBlock(note)] : []));
+}
+
+async function contentOf({ services, view }: Call, { skill, file }: FoundFile, offset: number): Promise<Block[]> {
+  const { mimeType, size, digest } = file;
+  if (file.text) return textPage(await view.tenant.blob(digest), offset);
+  const place = `${skill.path}/${file.path}`;
+  const url = `${services.publicUrl}${view.urlPath}/files/${encodePath(place)}`;
+  const note = textBlock(`This file is not UTF-8 text (${mimeType}, ${size} bytes). Download it from ${url}`);
+  const isImage = IMAGE_TYPE.test(mimeType);
+  if (size > (isImage ? MAX_IMAGE_BYTES : MAX_BLOB_BYTES)) return [note];
+  const data = (await view.tenant.blob(digest)).toString('base64');
+  const resource = { uri: uriOf(place), mimeType, blob: data };
+  return [isImage ? { type: 'image', mimeType, data } : { type: 'resource', resource }, note];
+}
+
+export const readSkill: Tool = {
+  name: 'read_skill',
+  title: 'Read a skill',
+  description:
+    "Load a skill's instructions (its SKILL.md), or another of its files that they refer to. A long file comes in " +
+    'parts: the answer says how to get the next.',
+  inputSchema: {
+    type: 'object',
+    properties: {
+      name: { type: 'string', description: "The skill's name, as list_skills gives it." },
+      path: {
+        type: 'string',
+        description: 'A file in the skill, such as references/api.md, or a folder to list. The default is SKILL.md.',
+      },
+      offset: { type: 'integer', minimum: 0, description: 'The byte to start at, from the previous answer.' },
+    },
+    required: ['name'],
+    additionalProperties: false,
+  },
+
+  async run(call, input) {
+    const { services, view, request } = call;
+    const { name, path = SKILL_FILE, offset = 0 } = argumentsOf(readArguments, input);
+    const version = await view.tenant.version(await skillCalled(view, name));
+    for (const place of placesOf(version.path, path)) {
+      const found = await view.findFile(place);
+      if (found) {
+        const blocks = await contentOf(call, found, offset);
+        if (offset > 0) return blocks;
+        const isLoad = found.file.path === SKILL_FILE;
+        services.usage.count(view.tenant.id, found.skill.path, isLoad ? 'loads' : 'reads', request.client);
+        return isLoad ? [...blocks, ...notesOn(view, found.version)] : blocks;
+      }
+      const listing = listingOf(version, place);
+      if (listing) return textPage(Buffer.from(listing), offset);
+    }
+    const message = `${version.path} has no file ${quoted(path)}. ${filesNote(version) ?? `It has only ${SKILL_FILE}.`}`;
+    throw new Refusal('not-found', 'file-not-found', message);
+  },
+};
