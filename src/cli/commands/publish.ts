@@ -1,7 +1,8 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
 import { formatSize } from '../../intake/size.js';
 import type { Problem } from '../../skill/problem.js';
 import { ApiClient, ApiError, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { addLayoutOptions, wholeNumber } from '../layout-options.js';
 import { describeProblem, printJson, UsageError } from '../output.js';
 import { originOf } from '../publish/origin.js';
 import { payloadOf } from '../publish/payload.js';
@@ -28,18 +29,12 @@ interface UploadFlags {
 
 type PublishOptions = ClientOptions & UploadFlags & { retries: number };
 
-function wholeNumber(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
-
 export function define(command: Command): void {
   command
     .argument('<dir>', 'a folder with skills at any depth, a zip, tar or tar.gz, or one SKILL.md')
-    .addOption(urlOption())
-    .option('--prefix <path>', "put this before each skill's path, such as acme/billing")
-    .addOption(new Option('--layout <layout>', "tree keeps a skill's folders in its path").choices(['flat', 'tree']))
-    .option('--strip <count>', 'with --layout tree: leave this many leading folders out', wholeNumber)
+    .addOption(urlOption());
+  addLayoutOptions(command);
+  command
     .option('--source <label>', 'who owns these skills (default: the repository, from CI or git)')
     .option('--takeover', "overwrite another source's skills; needs an admin token")
     .option('--prune', "remove this source's skills under the prefix that the upload lacks")
