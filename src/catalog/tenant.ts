@@ -13,6 +13,7 @@ import {
   type TenantWithChannels,
   type VersionKey,
 } from '../store/model.js';
+import { isUnavailable } from '../store/shared.js';
 import type { Store } from '../store/store.js';
 import type { Content } from './content.js';
 import { type Choice, Selection } from './selection.js';
@@ -58,6 +59,8 @@ export class Tenant {
   readonly #views = new Map<string | undefined, View>();
   #newest: Selection | undefined;
   readonly #loading = new Turns();
+  /** How often it has been marked as behind the store, and how many of those marks a read has since made good. */
+  readonly #marks = { made: 0, cleared: 0 };
   /** Two lanes, so that a revocation never waits for an upload. */
   readonly #lanes = { content: new Turns(), settings: new Turns() };
 
@@ -73,6 +76,10 @@ export class Tenant {
 
   get quota(): Quota {
     return { ...this.context.defaultQuota, ...this.record.quota };
+  }
+
+  get behind(): boolean {
+    return this.#marks.cleared < this.#marks.made;
   }
 
   /** The named channel, or else the default one. */
@@ -130,7 +137,7 @@ export class Tenant {
             ifRevision,
             audit: { at: Date.now(), actor: actor.name, action, outcome: 'done', detail },
           }));
-          await this.refresh();
+          await this.#showChange();
           return result;
         } catch (error) {
           if (!(error instanceof Refusal && error.code === STALE_REVISION) || attempts === MAX_ATTEMPTS) throw error;
@@ -142,12 +149,40 @@ export class Tenant {
 
   /** Catches up with the store. */
   refresh(): Promise<void> {
+    return this.#loading.take(() => this.#read());
+  }
+
+  /** The catalog hands it to no request until it has caught up. */
+  markBehind(): void {
+    this.#marks.made++;
+  }
+
+  /** Like `refresh`, but all who wait for the same marks share one read. */
+  catchUp(): Promise<void> {
+    const { made } = this.#marks;
     return this.#loading.take(async () => {
-      const stored = await this.store.readTenant(this.slug);
-      if (stored?.tenant.id !== this.id) this.#end();
-      else if (stored.tenant.revision === this.record.revision) this.record = stored.tenant;
-      else await this.#moveTo(stored.tenant, byName(stored.channels));
+      if (this.#marks.cleared < made) await this.#read();
     });
+  }
+
+  /** The change is stored, so its caller must be told so even if the database has gone away since. */
+  async #showChange(): Promise<void> {
+    try {
+      await this.refresh();
+    } catch (error) {
+      if (!isUnavailable(error)) throw error;
+      this.markBehind();
+    }
+  }
+
+  async #read(): Promise<void> {
+    const { made } = this.#marks;
+    const stored = await this.store.readTenant(this.slug);
+    // A revision that went back is a database that was restored: nothing in memory holds any longer.
+    if (this.deleted || stored?.tenant.id !== this.id || stored.tenant.revision < this.record.revision) this.#end();
+    else if (stored.tenant.revision === this.record.revision) this.record = stored.tenant;
+    else await this.#moveTo(stored.tenant, byName(stored.channels));
+    this.#marks.cleared = made;
   }
 
   async #loadView(name: string | undefined): Promise<View> {

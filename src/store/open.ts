@@ -6,7 +6,11 @@ export interface StoreLocation {
   databaseUrl?: string;
 }
 
-/** `exclusive` is for a server; a command that works beside one leaves it off. */
-export async function openStore({ dataDir }: StoreLocation, options: { exclusive: boolean }): Promise<Store> {
+/** `exclusive` is for a server, which must have SQLite to itself; a command that works beside one leaves it off. */
+export async function openStore(
+  { dataDir, databaseUrl }: StoreLocation,
+  options: { exclusive: boolean },
+): Promise<Store> {
+  if (databaseUrl) return (await import('./postgres/open.js')).openPostgres(databaseUrl, options);
   return openSqlite(dataDir, options);
 }

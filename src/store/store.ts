@@ -9,6 +9,7 @@ import * as tenants from './queries/tenants.js';
 import * as tokens from './queries/tokens.js';
 import * as transfer from './queries/transfer.js';
 import * as usage from './queries/usage.js';
+import type { SharedStore } from './shared.js';
 
 /** Short enough for the serving thread. */
 export const reads = {
@@ -58,9 +59,11 @@ export function bind<Queries extends Record<string, Query>>(
 
 /** Whole operations, never transactions: the rules live in catalog/, once for every back end. */
 export interface Store extends Bound<typeof reads>, Bound<typeof slowReads>, Bound<typeof writes> {
+  /** Only where other replicas write to the same database. */
+  shared?: SharedStore;
   /** The paths in a release whose skills match, best first. `query` is plain text, never syntax. */
   search(tenantId: string, release: number, query: string): Promise<string[]>;
-  /** After a purge: leaves no trace of deleted rows in the database's files. */
+  /** After a purge: clears deleted rows out of the database's files, as far as the back end can. */
   scrub(): Promise<void>;
   sizeInBytes(): Promise<number>;
   /** Rejects while the database can't be used. */

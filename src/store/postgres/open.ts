@@ -1,0 +1,36 @@
+import { keepScrubbing } from '../scrubbing.js';
+import { bind, reads, type Store, slowReads, writes } from '../store.js';
+import { Connections } from './connections.js';
+import { Lookout } from './lookout.js';
+import { migratePostgres } from './migrate.js';
+import { search } from './search.js';
+
+export async function openPostgres(url: string, { exclusive }: { exclusive: boolean }): Promise<Store> {
+  await migratePostgres(url);
+  const lookout = new Lookout(url);
+  // Apart, so that neither searches nor writes that wait for a lock can hold up a host's reads.
+  const quick = new Connections(url, 5, lookout);
+  const slow = new Connections(url, 3, lookout);
+  const writing = new Connections(url, 6, lookout);
+
+  const store: Store = {
+    ...bind(reads, (_name, query, args) => quick.statements(({ db }) => query(db, ...args))),
+    ...bind(slowReads, (_name, query, args) => slow.transaction('snapshot', ({ db }) => query(db, ...args))),
+    ...bind(writes, (_name, query, args) => writing.transaction('write', ({ db }) => query(db, ...args))),
+    shared: lookout,
+    search: (...args) => slow.statements(({ run }) => search(run, ...args)),
+    // Not VACUUM FULL, which would stop every tenant's reads while it copies the tables.
+    scrub: () => writing.statements(async ({ run }) => void (await run({ text: 'vacuum blobs, versions, search' }))),
+    sizeInBytes: () =>
+      quick.statements(
+        async ({ run }) => (await run({ text: 'select pg_database_size(current_database()) as size' })).rows[0].size,
+      ),
+    ping: () => quick.statements(async ({ run }) => void (await run({ text: 'select 1 from tenants limit 1' }))),
+    async close() {
+      await stopScrubbing?.();
+      await Promise.all([lookout, quick, slow, writing].map((part) => part.close()));
+    },
+  };
+  const stopScrubbing = exclusive ? keepScrubbing(store) : undefined;
+  return store;
+}

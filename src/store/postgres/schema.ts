@@ -1,0 +1,19 @@
+import * as sqlite from '../sqlite/schema.js';
+import { mirror } from './mirror.js';
+
+// One by one, since drizzle-kit looks for tables among a file's exports.
+export const {
+  tenants,
+  channels,
+  tokens,
+  publishers,
+  roleMappings,
+  grants,
+  blobs,
+  versions,
+  releases,
+  placements,
+  audit,
+  usage,
+  records,
+} = mirror(sqlite);
