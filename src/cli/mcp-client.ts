@@ -23,6 +23,8 @@ export interface ConnectOptions extends Omit<ClientOptions, 'versionNegotiation'
   era?: EraChoice;
   /** `skills.list()` gives invalid entries in `invalid`, where it would throw. */
   skipInvalid?: boolean;
+  /** Keeps SKILLDEPOT_TOKEN back. */
+  anonymous?: boolean;
 }
 
 /** Reading a large catalog file by file can outrun a rate limit, and the official client gives up at the first 429. */
@@ -38,8 +40,8 @@ async function patientFetch(url: string | URL, init?: RequestInit): Promise<Resp
 
 /** The official client, connected with SKILLDEPOT_TOKEN if that is set. The caller closes `client`. */
 export async function connectMcp(url: string, options: ConnectOptions = {}): Promise<McpConnection> {
-  const { era = 'auto', skipInvalid, ...clientOptions } = options;
-  const token = process.env.SKILLDEPOT_TOKEN?.trim();
+  const { era = 'auto', skipInvalid, anonymous, ...clientOptions } = options;
+  const token = anonymous ? undefined : process.env.SKILLDEPOT_TOKEN?.trim();
   // The client words a failed handshake in its own terms; the server's answer, or its absence, says more.
   let failure: Error | undefined;
   const transport = new StreamableHTTPClientTransport(new URL(url), {
