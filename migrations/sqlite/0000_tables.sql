@@ -61,6 +61,7 @@ CREATE TABLE `placements` (
 	FOREIGN KEY (`tenant_id`,`digest`,`path`) REFERENCES `versions`(`tenant_id`,`digest`,`path`) ON UPDATE no action ON DELETE no action
 );
 --> statement-breakpoint
+CREATE INDEX `placements_by_version` ON `placements` (`tenant_id`,`digest`,`path`);--> statement-breakpoint
 CREATE INDEX `placements_by_from` ON `placements` (`tenant_id`,`from_release`);--> statement-breakpoint
 CREATE INDEX `placements_by_until` ON `placements` (`tenant_id`,`until_release`) WHERE until_release is not null;--> statement-breakpoint
 CREATE TABLE `publishers` (

@@ -4,16 +4,21 @@ import { Refusal } from '../skill/refusal.js';
 import type { Role } from '../store/model.js';
 import type { Principal } from './principal.js';
 
-export type Level = Role | 'operator';
+/** A route for `anyone` names no tenant, and finds the caller's proof in the request's body. */
+export type Level = 'anyone' | Role | 'operator';
 
 /** What a request asks for. `read` is always of one view: the named channel's, or else the default one's. */
 export interface Need {
   level: Level;
   slug?: string;
   channel?: string;
+  /** The request's path, for a credential that is bound to one. */
+  path?: string;
+  /** How many requests it counts as, where not one. */
+  cost?: number;
 }
 
-const RANK: Record<Level, number> = { read: 0, publish: 1, admin: 2, operator: 3 };
+export const RANK: Record<Level, number> = { anyone: 0, read: 1, publish: 2, admin: 3, operator: 4 };
 
 /** The same for a missing, bad, expired or other tenant's token, and whether or not the tenant exists. */
 export const unauthenticated = (): Refusal =>
@@ -31,7 +36,10 @@ export function requireLevel(principal: Principal, level: Level, what: string): 
 }
 
 /** The one access check: returns where `principal` may have what it needs, and throws where it may not. */
-export function decide(principal: Principal, tenant: Tenant | undefined, { level, slug, channel }: Need): void {
+export function decide(principal: Principal, tenant: Tenant | undefined, need: Need): void {
+  const { level, slug, channel } = need;
+  if (principal.kind === 'member' && principal.onlyPath && principal.onlyPath !== need.path) throw unauthenticated();
+  if (level === 'anyone') return;
   if (principal.kind === 'operator') {
     if (slug !== undefined && !tenant) throw tenantNotFound(slug);
     return;

@@ -34,9 +34,14 @@ export class OperatorToken {
     return (await this.store.addRecord(recordFor(secret))) ? secret : undefined;
   }
 
+  /** True where no look-up is needed to tell. */
+  isSurely(hash: string): boolean {
+    return hash === this.#hash && (this.configured !== undefined || Date.now() < this.#checkAt);
+  }
+
   async matches(hash: string): Promise<boolean> {
     // Any other hash is looked up each time, so a replacement works at once.
-    if (!this.configured && (hash !== this.#hash || Date.now() >= this.#checkAt)) {
+    if (!this.configured && !this.isSurely(hash)) {
       this.#hash = (await this.store.readRecord(KEY.kind, KEY.id))?.value.hash;
       this.#checkAt = Date.now() + RECHECK_MS;
     }

@@ -10,6 +10,8 @@ export interface Member extends Actor {
   slug: string;
   role: Role;
   channels?: string[];
+  /** For an OAuth access token: the path of the one MCP URL at which it works. */
+  onlyPath?: string;
   expiresAt?: number;
 }
 

@@ -47,6 +47,17 @@ export async function createToken(
   return { token, secret };
 }
 
+/** A short-lived token that a sign-in makes, and that ends with `parent`. The caller stores it. */
+export function newChildToken(
+  parent: { id: string; tenantId: string },
+  fields: Pick<TokenRecord, 'name' | 'role' | 'expiresAt'> & Partial<TokenRecord>,
+): { token: TokenRecord; secret: string } {
+  const secret = newSecret();
+  const unbound = { channels: null, source: null, prefix: null, provenance: null };
+  const own = { id: newId(), tenantId: parent.tenantId, parentId: parent.id, hash: hashSecret(secret) };
+  return { token: { ...unbound, ...fields, ...own, createdAt: Date.now() }, secret };
+}
+
 export function revokeToken(tenant: Tenant, actor: Actor, id: string): Promise<void> {
   return tenant.change('settings', actor, async (stamp) => {
     const token = (await tenant.store.listTokens(tenant.id)).find((candidate) => candidate.id === id);

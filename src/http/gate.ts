@@ -1,5 +1,6 @@
-import type { Need } from '../access/decide.js';
-import type { Principal } from '../access/principal.js';
+import { addressOf } from '../access/address.js';
+import { type Need, unauthenticated } from '../access/decide.js';
+import { ANONYMOUS, type Principal } from '../access/principal.js';
 import type { Tenant } from '../catalog/tenant.js';
 import type { View } from '../catalog/view.js';
 import type { RequestContext } from './env.js';
@@ -21,16 +22,32 @@ function bearerOf(c: RequestContext): string | undefined {
   return c.env.incoming.headers.authorization?.replace(/^bearer +/i, '');
 }
 
+export const senderOf = ({ trustProxy }: Services, c: RequestContext): string => addressOf(c.env.incoming, trustProxy);
+
+/** Counts a request against its credential or, with none, its address. `admit` does this by itself. */
+export function limitRequest(services: Services, c: RequestContext, principal: Principal = ANONYMOUS, cost = 1): void {
+  const key = principal.kind === 'member' ? principal.id : principal.kind;
+  services.limits.countRequest(key === 'anonymous' ? senderOf(services, c) : key, cost);
+}
+
+/** Who holds a token that was typed into a form. Failures count against the sender's address. */
+export async function signInWithToken(services: Services, c: RequestContext, typed: string): Promise<Principal> {
+  const principal = await services.access.identifyAttempt(typed.trim(), () => senderOf(services, c));
+  // An OAuth access token is for its MCP URL alone.
+  if (principal.kind === 'member' && principal.onlyPath) throw unauthenticated();
+  return principal;
+}
+
 /** Every route with a bearer token, or open to anyone, comes through here. */
 export function admit(services: Services, c: RequestContext, need: Need & { slug: string }): Promise<Admission>;
 export function admit(services: Services, c: RequestContext, need: Need): Promise<Admission<Tenant | undefined>>;
-export async function admit(
-  { access }: Services,
-  c: RequestContext,
-  need: Need,
-): Promise<Admission<Tenant | undefined>> {
-  const principal = await access.identify(bearerOf(c));
+export async function admit(services: Services, c: RequestContext, need: Need): Promise<Admission<Tenant | undefined>> {
+  const { access } = services;
+  const secret = bearerOf(c);
+  const principal =
+    secret === undefined ? ANONYMOUS : await access.identifyAttempt(secret, () => senderOf(services, c));
   c.env.incoming.principal = principal;
+  limitRequest(services, c, principal, need.cost);
   return { principal, tenant: await access.authorize(principal, need) };
 }
 
@@ -39,8 +56,9 @@ export async function admitToView(
   services: Services,
   c: RequestContext,
   channel: string | undefined = c.req.param('channel'),
+  cost = 1,
 ): Promise<ViewAdmission> {
-  const need = { level: 'read', slug: c.req.param('tenant') ?? '', channel } as const;
+  const need = { level: 'read', slug: c.req.param('tenant') ?? '', channel, path: c.req.path, cost } as const;
   const { principal, tenant } = await admit(services, c, need);
   const { access } = services;
   const secret = bearerOf(c);

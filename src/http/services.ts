@@ -1,5 +1,8 @@
 import type { Logger } from 'pino';
 import type { Access } from '../access/access.js';
+import type { CiIssuers } from '../access/ci/issuers.js';
+import type { Company } from '../access/company.js';
+import type { Limits } from '../access/limits.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Differ } from '../catalog/diff.js';
 import type { Usage } from '../catalog/usage.js';
@@ -11,6 +14,14 @@ export interface Services {
   publicUrl: string;
   catalog: Catalog;
   access: Access;
+  limits: Limits;
+  /** How many proxies' X-Forwarded-For to believe. */
+  trustProxy: number;
+  /** Whether the built-in authorization server is on. */
+  oauth: boolean;
+  /** Only where the operator has set up company sign-in. */
+  company: Company | undefined;
+  ciIssuers: CiIssuers;
   intake: Intake;
   differ: Differ;
   usage: Usage;

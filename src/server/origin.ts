@@ -1,12 +1,9 @@
 import type { ServerResponse } from 'node:http';
+import { isLoopbackUrl, LOOPBACK_NAME } from '../access/loopback.js';
 import type { Request } from '../http/env.js';
 import { refusalAnswer } from '../http/problem.js';
 import { Refusal } from '../skill/refusal.js';
 import type { Settings } from './settings.js';
-
-const LOOPBACK_NAME = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\]|::1)$/i;
-
-const isLoopbackUrl = (text: string): boolean => LOOPBACK_NAME.test(URL.parse(text)?.hostname ?? '');
 
 const PREFLIGHT_HEADERS = {
   'access-control-allow-methods': 'GET, POST, PUT, PATCH, DELETE',

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
+import { HOSTED_ISSUERS } from '../access/ci/issuers.js';
+import { isLoopbackUrl } from '../access/loopback.js';
 import { DEFAULT_UPLOAD_LIMITS } from '../intake/upload.js';
 
 const MIB = 2 ** 20;
@@ -12,14 +14,27 @@ const webUrl = z
   .transform((text) => new URL(text))
   .refine((url) => !url.search && !url.hash && !url.username && !url.password, 'must have no query, fragment or user');
 
-const origins = z
+const list = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
+
+const isSecure = (url: string): boolean => url.startsWith('https://') || isLoopbackUrl(url);
+
+/** Kept as it was typed, since an issuer is compared as text. */
+const issuerUrl = z
   .string()
-  .transform((list) => list.split(/[\s,]+/).filter(Boolean))
-  .pipe(
-    z.array(
-      webUrl.refine((url) => url.pathname === '/', 'must be origins, with no path').transform((url) => url.origin),
-    ),
-  );
+  .refine((text) => webUrl.safeParse(text).success && isSecure(text), 'must be an https:// URL, with no query');
+
+const ciIssuer = z
+  .string()
+  .regex(/^(github|gitlab)(=|$)/, 'each must be github or gitlab, or either with =URL for one that you host')
+  .transform((text) => {
+    const system = text.startsWith('github') ? ('github' as const) : ('gitlab' as const);
+    return { system, url: text === system ? HOSTED_ISSUERS[system] : text.replace(/^\w+=|\/+$/g, '') };
+  })
+  .pipe(z.object({ system: z.enum(['github', 'gitlab']), url: issuerUrl }));
+
+const origins = list.pipe(
+  z.array(webUrl.refine((url) => url.pathname === '/', 'must be origins, with no path').transform((url) => url.origin)),
+);
 
 interface Setting<Value> {
   schema: z.ZodType<Value>;
@@ -61,6 +76,25 @@ export const SETTINGS = {
     'the URL that clients reach this server by',
   ),
   oauth: setting(z.stringbool().default(false), 'turn on the built-in authorization server'),
+  ciIssuers: setting(
+    list.pipe(z.array(ciIssuer)).optional(),
+    'the CI systems whose jobs may be publishers: github, gitlab, github=URL or gitlab=URL, separated by commas',
+  ),
+  oidcIssuer: setting(issuerUrl.optional(), "the issuer URL of the company's OpenID provider"),
+  oidcClientId: setting(z.string().optional(), "this server's client id at that provider"),
+  oidcClientSecret: setting(z.string().optional(), "this server's client secret at that provider", true),
+  oidcScopes: setting(
+    list
+      .refine((scopes) => scopes.includes('openid'), 'must include openid')
+      .transform((scopes) => scopes.join(' '))
+      .default('openid email profile'),
+    'the scopes to ask that provider for',
+  ),
+  oidcGroupsClaim: setting(z.string().default('groups'), "the claim that lists a person's groups"),
+  oidcGrantDays: setting(
+    whole(1, 365).default(14),
+    'days until a host connected by company sign-in must sign in again',
+  ),
   allowedOrigins: setting(
     origins.optional(),
     "the web origins that may call, separated by commas; by default the public URL's",
@@ -117,6 +151,16 @@ export function readSettings(env: NodeJS.ProcessEnv, flags: Record<string, unkno
     if (!parsed.success) faults.push(`${name}${secret ? '' : `=${given}`}: ${parsed.error.issues[0]?.message}`);
     return [key, parsed.data];
   });
+  const settings: Settings = Object.fromEntries(entries);
+  if (faults.length === 0) faults.push(...faultsBetween(settings));
   if (faults.length > 0) throw new Error(faults.join('\n'));
-  return Object.fromEntries(entries);
+  return settings;
+}
+
+function* faultsBetween({ oauth, publicUrl, oidcIssuer, oidcClientId, oidcClientSecret }: Settings): Generator<string> {
+  if (oidcIssuer && !oidcClientId) yield 'SKILLDEPOT_OIDC_CLIENT_ID must be set, since SKILLDEPOT_OIDC_ISSUER is';
+  if (!oidcIssuer && (oidcClientId || oidcClientSecret))
+    yield 'SKILLDEPOT_OIDC_ISSUER must be set, since a client id or secret for it is';
+  if (oauth && publicUrl && !isSecure(publicUrl))
+    yield `SKILLDEPOT_PUBLIC_URL=${publicUrl}: must be https:// or on localhost, since SKILLDEPOT_OAUTH is on`;
 }

@@ -1,6 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { type Logger, pino } from 'pino';
+import { keepDeletingExpired } from '../access/expiry.js';
 import { OperatorToken } from '../access/operator.js';
 import type { App, Request } from '../http/env.js';
 import type { Services } from '../http/services.js';
@@ -43,10 +44,15 @@ export async function startServer(settings: Settings, log: Logger = createLog(se
     if (passes(request, response)) route(request, response);
   });
 
+  const stopDeleting = keepDeletingExpired(store, (error) =>
+    log.error({ err: error }, 'could not delete expired records'),
+  );
+
   async function stop(): Promise<void> {
     const drained = drain(server);
     subscriptions.close();
     await drained;
+    await stopDeleting();
     await closeServices(services);
     await store.close();
     log.info('stopped');

@@ -1,4 +1,4 @@
-import { and, eq, gt, isNull, lte, or } from 'drizzle-orm';
+import { and, count, eq, gt, inArray, isNull, lte, or } from 'drizzle-orm';
 import type { Db } from '../db.js';
 
 export interface StoredRecord {
@@ -39,9 +39,25 @@ export const writes = {
     return added.length > 0;
   },
 
-  async deleteRecord(db: Db, kind: string, id: string): Promise<void> {
+  /** For what strangers can add: past `limit` records of the kind, those that expire first make room. */
+  async putBoundedRecord(db: Db, record: StoredRecord & { expiresAt: number }, limit: number): Promise<void> {
     const { records } = db.tables;
-    await db.orm.delete(records).where(and(eq(records.kind, kind), eq(records.id, id)));
+    const ofKind = eq(records.kind, record.kind);
+    const [held] = await db.orm.select({ count: count() }).from(records).where(ofKind);
+    if ((held?.count ?? 0) >= limit) {
+      // A tenth at a time, so that a flood does not pay for a sort with each record.
+      const excess = (held?.count ?? 0) - Math.floor(limit * 0.9);
+      const oldest = db.orm.select({ id: records.id }).from(records).where(ofKind).orderBy(records.expiresAt);
+      await db.orm.delete(records).where(and(ofKind, inArray(records.id, oldest.limit(excess))));
+    }
+    await writes.putRecord(db, record);
+  },
+
+  /** False where there was none: of several processes that try at once, one wins. */
+  async deleteRecord(db: Db, kind: string, id: string): Promise<boolean> {
+    const { records } = db.tables;
+    const key = and(eq(records.kind, kind), eq(records.id, id));
+    return (await db.orm.delete(records).where(key).returning({ id: records.id })).length > 0;
   },
 
   async deleteExpiredRecords(db: Db): Promise<void> {

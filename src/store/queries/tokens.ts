@@ -1,4 +1,4 @@
-import { and, eq } from 'drizzle-orm';
+import { and, eq, isNull } from 'drizzle-orm';
 import type { Db } from '../db.js';
 import type { Change, TokenRecord } from '../model.js';
 import { beginChange } from './change.js';
@@ -8,6 +8,13 @@ export interface FoundToken {
   slug: string;
   /** The token stands for as long as its tenant's `accessRevision` is this one. */
   accessRevision: number;
+}
+
+/** Ends what was made with a token, a publisher or a role mapping. */
+export async function deleteChildren(db: Db, tenantId: string, parentId: string): Promise<void> {
+  for (const table of [db.tables.tokens, db.tables.grants]) {
+    await db.orm.delete(table).where(and(eq(table.tenantId, tenantId), eq(table.parentId, parentId)));
+  }
 }
 
 export const reads = {
@@ -22,9 +29,14 @@ export const reads = {
     return found;
   },
 
+  /** Only those that an admin made, not those of a sign-in. */
   async listTokens(db: Db, tenantId: string): Promise<TokenRecord[]> {
     const { tokens } = db.tables;
-    return db.orm.select().from(tokens).where(eq(tokens.tenantId, tenantId)).orderBy(tokens.createdAt, tokens.id);
+    return db.orm
+      .select()
+      .from(tokens)
+      .where(and(eq(tokens.tenantId, tenantId), isNull(tokens.parentId)))
+      .orderBy(tokens.createdAt, tokens.id);
   },
 };
 
@@ -38,5 +50,6 @@ export const writes = {
     const { tokens } = db.tables;
     await beginChange(db, change, { endsAccess: true });
     await db.orm.delete(tokens).where(and(eq(tokens.tenantId, change.tenantId), eq(tokens.id, id)));
+    await deleteChildren(db, change.tenantId, id);
   },
 };

@@ -179,6 +179,7 @@ export const placements = sqliteTable(
   },
   (table) => [
     primaryKey({ columns: [table.tenantId, table.path, table.from] }),
+    index('placements_by_version').on(table.tenantId, table.digest, table.path),
     index('placements_by_from').on(table.tenantId, table.from),
     index('placements_by_until').on(table.tenantId, table.until).where(sql`until_release is not null`),
     foreignKey({

@@ -1,0 +1,2 @@
+/** Where the company's provider sends people back to. */
+export const CALLBACK_PATH = '/signin/callback';
