@@ -8,7 +8,10 @@ import { type Actor, choiceOf, type Tenant } from './tenant.js';
 
 export const LATEST = 'latest';
 
-const MAX_CHANNELS = 1000;
+export const MAX_CHANNELS = 1000;
+
+export const tooManyChannels = (): Refusal =>
+  new Refusal('too-large', 'too-many-channels', `A tenant can have ${MAX_CHANNELS} channels. Delete one first.`);
 
 export type ChannelFields = Partial<Omit<ChannelRecord, 'name' | 'changedAt'>>;
 
@@ -41,13 +44,7 @@ function saveChannel(tenant: Tenant, actor: Actor, wanted: () => ChannelRecord):
 }
 
 async function checkChannel(tenant: Tenant, before: ChannelRecord | undefined, after: ChannelRecord): Promise<void> {
-  if (!before && tenant.channels.size >= MAX_CHANNELS) {
-    throw new Refusal(
-      'too-large',
-      'too-many-channels',
-      `A tenant can have ${MAX_CHANNELS} channels. Delete one first.`,
-    );
-  }
+  if (!before && tenant.channels.size >= MAX_CHANNELS) throw tooManyChannels();
   if (after.name === LATEST && after.release !== null) {
     throw new Refusal(
       'conflict',

@@ -21,7 +21,7 @@ export interface PublishOutcome extends ReleaseOutcome {
   problems: Problem[];
 }
 
-const VERSIONS_PER_BATCH = 500;
+export const VERSIONS_PER_BATCH = 500;
 
 /** The caller has checked the role: `takeover` needs an admin. */
 export async function publish(
@@ -100,7 +100,10 @@ function release(
     // What an earlier attempt staged is still there, unless another process has swept since.
     const stagingKey = ({ path }: Version) => `${sweeps} ${path}`;
     const versions = newVersions(upload, changes).filter((version) => !staged.has(stagingKey(version)));
-    const missing = await missingBlobs(tenant, versions);
+    const missing = await missingBlobsWithinQuota(
+      tenant,
+      versions.flatMap(({ files }) => files),
+    );
     const skills = outcomes(upload, changes);
     if (dryRun) return { release: head + Math.sign(changes.length), changed: changes.length > 0, skills, problems };
 
@@ -126,9 +129,11 @@ function newVersions(upload: Upload, changes: PlacementChange[]): Version[] {
 }
 
 /** The files that the tenant lacks, once it is known that they fit its quota. */
-async function missingBlobs(tenant: Tenant, versions: Version[]): Promise<Set<string>> {
-  const sizes = new Map<string, number>();
-  for (const { files } of versions) for (const { digest, size } of files) sizes.set(digest, size);
+export async function missingBlobsWithinQuota(
+  tenant: Tenant,
+  files: { digest: string; size: number }[],
+): Promise<Set<string>> {
+  const sizes = new Map(files.map(({ digest, size }) => [digest, size]));
   const missing = sizes.size > 0 ? await tenant.store.missingBlobs(tenant.id, [...sizes.keys()]) : new Set<string>();
   let added = 0;
   for (const digest of missing) added += sizes.get(digest) ?? 0;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 
 /** Claims the data folder for this process. It is the system's own file lock, so a killed process leaves none behind. */
-export function lockDataDir(dataDir: string): { release(): void } {
+export function lockDataDir(dataDir: string, advice: string): { release(): void } {
   const lock = new Database(join(dataDir, 'skilldepot.lock'), { timeout: 0 });
   try {
     lock.pragma('journal_mode = MEMORY');
@@ -10,7 +10,7 @@ export function lockDataDir(dataDir: string): { release(): void } {
   } catch (error) {
     lock.close();
     if (!(error instanceof Database.SqliteError && error.code === 'SQLITE_BUSY')) throw error;
-    throw new Error(`A skilldepot server is running on ${dataDir}. Stop it first, or choose another data folder.`);
+    throw new Error(`A skilldepot server is running on ${dataDir}. ${advice}`);
   }
   return { release: () => lock.close() };
 }

@@ -12,12 +12,16 @@ export function schemaDateOf(sqlite: Database): number {
   return Number(sqlite.prepare('select max(created_at) from __drizzle_migrations').pluck().get());
 }
 
-export function migrateSqlite(sqlite: Database): void {
+/** Refuses a newer schema than this release's, and tells whether the database's is older. */
+export function requireKnownSchema(sqlite: Database, label: string): { outdated: boolean } {
   const known = Math.max(...readMigrationFiles(config).map(({ folderMillis }) => folderMillis));
   const stored = schemaDateOf(sqlite);
-  if (stored > known) {
-    throw new Error(`${sqlite.name} was written by a newer skilldepot. Upgrade, or restore an older backup.`);
-  }
-  // An up-to-date store is not written to, so the server also starts on a full disk.
-  if (stored < known) migrate(drizzle(sqlite), config);
+  if (stored > known)
+    throw new Error(`${label} was written by a newer skilldepot. Upgrade, or restore an older backup.`);
+  return { outdated: stored < known };
+}
+
+export function migrateSqlite(sqlite: Database): void {
+  // An up-to-date store is not written to, so the server also starts on a disk that is nearly full.
+  if (requireKnownSchema(sqlite, sqlite.name).outdated) migrate(drizzle(sqlite), config);
 }

@@ -19,7 +19,7 @@ export function openSqlite(dataDir: string, { exclusive }: { exclusive: boolean 
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   // A scrub copies the whole database, for which /tmp is often too small. SQLite reads this once, as it loads.
   process.env.SQLITE_TMPDIR ??= resolve(dataDir);
-  const lock = exclusive ? lockDataDir(dataDir) : undefined;
+  const lock = exclusive ? lockDataDir(dataDir, 'Stop it first, or choose another data folder.') : undefined;
   const file = databaseFileIn(dataDir);
   let sqlite: ReturnType<typeof connect>;
   try {

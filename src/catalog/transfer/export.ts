@@ -1,0 +1,138 @@
+import { pipeline } from 'node:stream';
+import { constants, createGzip } from 'node:zlib';
+import { pack } from 'tar-stream';
+import { Refusal } from '../../skill/refusal.js';
+import { chunksOf } from '../../store/db.js';
+import type { VersionKey } from '../../store/model.js';
+import { keyOf } from '../../store/queries/content.js';
+import type { Tenant } from '../tenant.js';
+import {
+  blobFile,
+  FORMAT,
+  FORMAT_VERSION,
+  MANIFEST_FILE,
+  type Manifest,
+  type RecordKind,
+  type RecordOf,
+} from './format.js';
+
+type AddFile = (name: string, bytes: Buffer) => Promise<void>;
+
+const ROWS_PER_READ = 500;
+const VERSIONS_PER_READ = 50;
+
+/** A file of records ends with the line that takes it past this. */
+const PAGE_CHARACTERS = 2 ** 20;
+
+/** Gathers records into numbered files, since a tar entry must state its size before its bytes. */
+class RecordPages<Kind extends RecordKind> {
+  #count = 0;
+  #pages = 0;
+  #lines = '';
+
+  constructor(
+    private readonly kind: Kind,
+    private readonly addFile: AddFile,
+  ) {}
+
+  async add(record: RecordOf<Kind>): Promise<void> {
+    this.#count++;
+    this.#lines += `${JSON.stringify(record)}\n`;
+    if (this.#lines.length >= PAGE_CHARACTERS) await this.flush();
+  }
+
+  /** Gives the number of records so far. */
+  async flush(): Promise<number> {
+    const bytes = Buffer.from(this.#lines);
+    this.#lines = '';
+    if (bytes.length > 0) await this.addFile(`${this.kind}/${String(++this.#pages).padStart(6, '0')}.jsonl`, bytes);
+    return this.#count;
+  }
+}
+
+/** The tenant as it is now, as a tar.gz that is made no faster than it is read. */
+export async function* exportTenant(tenant: Tenant): AsyncGenerator<Buffer> {
+  const tar = pack();
+  const addFile: AddFile = (name, bytes) =>
+    new Promise((resolve, reject) => {
+      tar.entry({ name }, bytes, (error) => (error ? reject(error) : resolve())).on('error', reject);
+    });
+  writeTenant(tenant, addFile).then(
+    () => tar.finalize(),
+    (error) => tar.destroy(error),
+  );
+  const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: 2 ** 16 });
+  // A failure reaches the reader through `gzip`.
+  yield* pipeline(tar as unknown as NodeJS.ReadableStream, gzip, () => {});
+}
+
+/** History only grows, so what stood at one release can be read at leisure, unless a sweep comes between. */
+async function writeTenant(tenant: Tenant, addFile: AddFile): Promise<void> {
+  await tenant.refresh();
+  const { head, sweeps, defaultChannel, instructions, cache, refuseSuspicious } = tenant.record;
+  const exportedAt = new Date().toISOString();
+  const channels = new RecordPages('channels', addFile);
+  for (const { changedAt: _, ...channel } of tenant.channels.values()) await channels.add(channel);
+  const counts = {
+    channels: await channels.flush(),
+    releases: await writeReleases(tenant, head, addFile),
+    ...(await writeSkills(tenant, head, addFile)),
+  };
+
+  await tenant.refresh();
+  if (tenant.deleted || tenant.record.sweeps !== sweeps) {
+    throw new Refusal('conflict', 'export-overtaken', 'A gc or purge ran during the export. Export again.');
+  }
+  const manifest: Manifest = {
+    format: FORMAT,
+    version: FORMAT_VERSION,
+    tenant: tenant.slug,
+    exportedAt,
+    release: head,
+    settings: { defaultChannel, instructions, cache, refuseSuspicious },
+    counts,
+  };
+  await addFile(MANIFEST_FILE, Buffer.from(`${JSON.stringify(manifest, null, 2)}\n`));
+}
+
+async function writeReleases({ store, id }: Tenant, head: number, addFile: AddFile): Promise<number> {
+  const pages = new RecordPages('releases', addFile);
+  for (let before: number | undefined = head + 1; before !== undefined; ) {
+    const releases = await store.listReleases(id, before, ROWS_PER_READ);
+    for (const release of releases)
+      await pages.add({ ...release, createdAt: new Date(release.createdAt).toISOString() });
+    before = releases.at(-1)?.number;
+  }
+  return pages.flush();
+}
+
+async function writeSkills(
+  tenant: Tenant,
+  head: number,
+  addFile: AddFile,
+): Promise<{ placements: number; versions: number }> {
+  const { store, id } = tenant;
+  const placements = new RecordPages('placements', addFile);
+  const versions = new RecordPages('versions', addFile);
+  const written = new Set<string>();
+  const isNew = (key: string) => !written.has(key) && Boolean(written.add(key));
+
+  async function writeVersions(keys: VersionKey[]): Promise<void> {
+    // Past the cache, which all of history would flush.
+    for (const { path, digest, files, problems } of await store.readVersions(id, keys)) {
+      const listed = files.map((file) => ({ path: file.path, digest: file.digest, executable: file.executable }));
+      await versions.add({ path, digest, files: listed, problems });
+      for (const file of files)
+        if (isNew(file.digest)) await addFile(blobFile(file.digest), await tenant.blob(file.digest));
+    }
+  }
+
+  for (let after: { path: string; from: number } | undefined = { path: '', from: 0 }; after; ) {
+    const spans = await store.pageOfSpans(id, head, after, ROWS_PER_READ);
+    for (const span of spans) await placements.add(span);
+    const unwritten = spans.filter((span) => isNew(keyOf(span)));
+    for (const keys of chunksOf(unwritten, VERSIONS_PER_READ)) await writeVersions(keys);
+    after = spans.at(-1);
+  }
+  return { placements: await placements.flush(), versions: await versions.flush() };
+}

@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { MAX_PATH_BYTES } from '../../skill/limits.js';
+import { isName, isSkillPath, NAME_RULE } from '../../skill/name.js';
+import { Refusal } from '../../skill/refusal.js';
+import { GLOB_RULE, isGlob } from '../include.js';
+
+// The export archive, as docs/backup.md describes it. Every later release must read what this one writes, so these
+// schemas are the format's own: they don't follow the API's or the store's.
+
+export const FORMAT = 'skilldepot-export';
+export const FORMAT_VERSION = 1;
+
+export const MANIFEST_FILE = 'manifest.json';
+
+export const blobFile = (digest: string): string => `blobs/${digest.slice('sha256:'.length)}`;
+
+const text = (max: number) =>
+  z
+    .string()
+    .max(max)
+    .refine((value) => !value.includes('\0') && value.isWellFormed(), 'must be text, with no NUL');
+const label = text(1000).regex(/^\P{Cc}*$/u, 'must be one line');
+const name = z.string().refine(isName, `must be ${NAME_RULE}`);
+const skillPath = z.string().max(MAX_PATH_BYTES).refine(isSkillPath, "must be a skill's path");
+const digest = z.string().regex(/^sha256:[\da-f]{64}$/, 'must be a SHA-256 digest');
+const count = z
+  .int()
+  .min(0)
+  .max(10 ** 8);
+const releaseNumber = count.min(1);
+const ttl = z.int().min(0).max(86_400_000);
+
+/** Each kind lies in the files `KIND/*.jsonl`, one record a line. */
+export const RECORDS = {
+  channels: z.object({
+    name,
+    release: count.nullable(),
+    include: z
+      .array(z.string().refine(isGlob, `must be ${GLOB_RULE}`))
+      .min(1)
+      .max(100)
+      .nullable(),
+    public: z.boolean(),
+    tools: z.boolean(),
+    prompts: z.boolean(),
+  }),
+  releases: z.object({
+    number: releaseNumber,
+    createdAt: z.iso.datetime(),
+    actor: label,
+    message: text(4000).nullable(),
+    source: label.nullable(),
+    commit: label.nullable(),
+    provenance: z.object({ issuer: text(4000), repository: label, commit: label, run: text(4000) }).nullable(),
+    added: count,
+    updated: count,
+    removed: count,
+    purged: z.boolean(),
+  }),
+  placements: z.object({
+    path: skillPath,
+    from: releaseNumber,
+    until: releaseNumber.nullable(),
+    digest,
+    root: skillPath,
+    source: label.min(1).max(200),
+    listed: z.boolean(),
+  }),
+  versions: z.object({
+    path: skillPath,
+    digest,
+    files: z.array(z.object({ path: text(MAX_PATH_BYTES), digest, executable: z.boolean() })).max(512),
+    problems: z.array(
+      z.object({
+        severity: z.enum(['error', 'repaired', 'warning']),
+        code: label,
+        skill: z.string().optional(),
+        file: z.string().optional(),
+        line: z.int().optional(),
+        message: z.string(),
+      }),
+    ),
+  }),
+};
+
+export type RecordKind = keyof typeof RECORDS;
+
+export type RecordOf<Kind extends RecordKind> = z.infer<(typeof RECORDS)[Kind]>;
+
+/** All that a reader may assume of any version of the format. */
+export const formatSchema = z.object({ format: z.literal(FORMAT), version: z.int().min(1) });
+
+export const manifestSchema = formatSchema.extend({
+  tenant: name,
+  exportedAt: z.iso.datetime(),
+  release: count,
+  settings: z.object({
+    defaultChannel: name,
+    instructions: text(2048),
+    cache: z
+      .object({ minTtlMs: ttl, maxTtlMs: ttl, scope: z.enum(['auto', 'private']) })
+      .refine(({ minTtlMs, maxTtlMs }) => minTtlMs <= maxTtlMs, 'minTtlMs must not be more than maxTtlMs'),
+    refuseSuspicious: z.boolean(),
+  }),
+  counts: z.object({ channels: count, releases: count, placements: count, versions: count }),
+});
+
+export type Manifest = z.infer<typeof manifestSchema>;
+
+export const invalidExport = (cause: string): Refusal =>
+  new Refusal('invalid', 'invalid-export', `Nothing was imported: ${cause}.`);

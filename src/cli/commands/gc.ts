@@ -1,0 +1,21 @@
+import type { Command } from 'commander';
+import type { GcJson } from '../../api/sweep.js';
+import { formatSize } from '../../intake/size.js';
+import { counted } from '../../skill/note.js';
+import { ApiClient, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { printLine } from '../output.js';
+import { show, wholeNumber } from '../subcommand.js';
+
+export function define(command: Command): void {
+  command
+    .requiredOption('--keep <n>', 'how many of the newest releases stay, besides those that channels pin', wholeNumber)
+    .addOption(urlOption())
+    .addOption(jsonOption())
+    .action(async (options: ClientOptions & { keep: number }) => {
+      const client = new ApiClient(options);
+      const swept = await client.json<GcJson>('POST', `${client.tenantPath}/gc`, { keep: options.keep });
+      const { releases, versions, files, bytes } = swept;
+      const parts = [counted(releases, 'release'), counted(versions, 'version'), counted(files, 'file')];
+      show(options, swept, () => printLine(`Dropped ${parts.join(', ')} (${formatSize(bytes)}).`));
+    });
+}

@@ -1,0 +1,36 @@
+import { createReadStream, statSync } from 'node:fs';
+import type { Command } from 'commander';
+import type { ImportJson } from '../../api/transfer.js';
+import { counted } from '../../skill/note.js';
+import { ApiClient, ApiError, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { printLine } from '../output.js';
+import { show } from '../subcommand.js';
+
+export function define(command: Command): void {
+  command
+    .argument('<file>', 'an archive that `skilldepot export` wrote')
+    .addOption(urlOption())
+    .addOption(jsonOption())
+    .action(async (file: string, options: ClientOptions) => {
+      const client = new ApiClient(options);
+      const path = `${client.tenantPath}/import`;
+      const stats = statSync(file, { throwIfNoEntry: false });
+      if (!stats?.isFile()) throw new Error(`There is no file at ${file}.`);
+      // A refusal that comes while a large body is being sent may be lost with the connection, so ask first.
+      await client.json('GET', client.tenantPath);
+      const response = await client.send(path, {
+        method: 'POST',
+        headers: { 'content-type': 'application/gzip', 'content-length': String(stats.size) },
+        body: createReadStream(file) as unknown as BodyInit,
+        duplex: 'half',
+        // With any other values of these two, fetch keeps the whole body in memory in case of a redirect.
+        redirect: 'error',
+        window: null,
+      } as RequestInit);
+      if (!response.ok) throw await ApiError.from(response);
+      const imported: ImportJson = await response.json();
+      const { release, releases, channels, files } = imported;
+      const parts = [counted(releases, 'release'), counted(channels, 'channel'), counted(files, 'file')];
+      show(options, imported, () => printLine(`Imported ${parts.join(', ')}. The newest release is ${release}.`));
+    });
+}

@@ -1,0 +1,31 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { PurgeJson } from '../../api/sweep.js';
+import { counted } from '../../skill/note.js';
+import { ApiClient, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { printLine } from '../output.js';
+import { show } from '../subcommand.js';
+
+/** As manifests give it, or as `sha256sum` and PowerShell print it. */
+function fileDigest(text: string): string {
+  const hex = /^(?:sha256:)?([\da-f]{64})$/.exec(text.trim().toLowerCase())?.[1];
+  if (!hex) throw new InvalidArgumentError('It must be the 64 hex digits of a SHA-256, as `skilldepot diff` shows.');
+  return `sha256:${hex}`;
+}
+
+export function define(command: Command): void {
+  command
+    .argument('<digest>', "the SHA-256 of the file's bytes", fileDigest)
+    .addOption(urlOption())
+    .addOption(jsonOption())
+    .action(async (digest: string, options: ClientOptions) => {
+      const client = new ApiClient(options);
+      const purged = await client.json<PurgeJson>('POST', `${client.tenantPath}/purge`, { digest });
+      show(options, purged, () => {
+        const { versions, skills, releases } = purged;
+        const of = skills.length > 0 ? `, with ${counted(versions, 'version')} of ${skills.join(', ')}` : '';
+        printLine(`Erased the file${of}.`);
+        if (releases.length > 0) printLine(`These releases can't be served again: ${releases.join(', ')}.`);
+        printLine('Hosts, backups and exports may still hold it: replace any secret that was in it.');
+      });
+    });
+}

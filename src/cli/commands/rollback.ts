@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import type { OutcomeJson } from '../../api/outcome.js';
+import { ApiClient, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { listChannels, printSkillChanges } from '../history.js';
+import { printLine } from '../output.js';
+import { show, wholeNumber } from '../subcommand.js';
+
+export function define(command: Command): void {
+  command
+    .argument('<release>', 'the release to go back to; 0 is the empty catalog', wholeNumber)
+    .option('--skill <path>', 'bring back only this skill')
+    .option('-m, --message <text>', 'recorded with the new release')
+    .addOption(urlOption())
+    .addOption(jsonOption())
+    .action(async (to: number, options: ClientOptions & { skill?: string; message?: string }) => {
+      const client = new ApiClient(options);
+      const { skill, message } = options;
+      // Whoever rolls back is in a hurry, and must learn at once whom it did not reach.
+      const pinned = (await listChannels(client)).filter(({ release }) => release !== 'latest');
+      const outcome = await client.json<OutcomeJson>('POST', `${client.tenantPath}/rollback`, { to, skill, message });
+      show(options, outcome, () => {
+        printSkillChanges(outcome.skills);
+        const subject = skill ?? 'the catalog';
+        if (outcome.changed) printLine(`Release ${outcome.release} has ${subject} as it was in release ${to}.`);
+        else printLine(`Nothing changed: release ${outcome.release} has ${subject} as it was in release ${to}.`);
+        for (const { name, shows } of pinned) {
+          printLine(`The channel ${name} stays at release ${shows}; \`skilldepot channels set\` moves it.`);
+        }
+      });
+    });
+}

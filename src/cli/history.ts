@@ -1,0 +1,20 @@
+import { InvalidArgumentError } from 'commander';
+import type { ChannelJson } from '../api/channels.js';
+import type { ApiClient } from './client.js';
+import { printLine } from './output.js';
+
+// What the commands about releases and channels share.
+
+export type ReleaseChoice = number | 'latest';
+
+export function releaseChoice(text: string): ReleaseChoice {
+  if (text === 'latest') return text;
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a release\'s number, or "latest".');
+  return Number(text);
+}
+
+export const listChannels = (client: ApiClient): Promise<ChannelJson[]> => client.list(`${client.tenantPath}/channels`);
+
+export function printSkillChanges(skills: { path: string; status: string }[]): void {
+  for (const { path, status } of skills) printLine(`${status.padEnd(8)} ${path}`);
+}
