@@ -74,6 +74,8 @@ export class Placement {
     const nests = holder && lastSegment(folder) === name && isSkillPath(inner);
     const path = nests ? `${holder.version.path}/${inner}` : this.#topLevelPath(candidate, name);
     candidate.path = path;
+    // A refused name is only a proposal, not worth comparing with the folder's.
+    if (candidate.notes.some((note) => isError(note) && note.code.startsWith('name-'))) return undefined;
     if (holder && !nests) {
       const cause = `A nested skill's folders must be valid names that end in its own, and ${quoted(inner)} is not.`;
       const outcome = `It is served at "${path}", and stays a supporting file of "${holder.version.path}".`;

@@ -30,7 +30,7 @@ class Builder {
     const anchor: { built?: Built } = {};
     if (node.anchor) this.#anchors.set(node.anchor, anchor);
     const built = isMap(node) ? this.#map(node) : isSeq(node) ? this.#list(node.items) : this.#scalar(node, line);
-    anchor.built = this.#withinLimits(built, line);
+    anchor.built = this.#withinLimits(built, line, node === this.syntax.root ? 0 : 1);
     return anchor.built;
   }
 
@@ -39,8 +39,8 @@ class Builder {
     return NOTHING;
   }
 
-  #withinLimits(built: Built, line: number): Built {
-    if (built.depth > MAX_FRONTMATTER_DEPTH) return this.#refuse(tooDeep(line));
+  #withinLimits(built: Built, line: number, levelsAbove: number): Built {
+    if (built.depth + levelsAbove > MAX_FRONTMATTER_DEPTH) return this.#refuse(tooDeep(line));
     if (built.size <= MAX_FRONTMATTER_BYTES) return built;
     const message = 'With its aliases written out, the frontmatter is over the limit of 64 KiB. Use fewer aliases.';
     return this.#refuse(error('frontmatter-too-large', message, { line }));

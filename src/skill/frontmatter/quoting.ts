@@ -1,7 +1,7 @@
 import type { Note } from '../note.js';
 import { buildFields } from './build.js';
 import type { Line } from './fences.js';
-import { parseSyntax } from './syntax.js';
+import { CONTROL_CHARACTER, parseSyntax } from './syntax.js';
 import { writeQuoted } from './write.js';
 
 /** Indentation with any list dashes; a key and its colon, if there is one; the value. */
@@ -12,9 +12,10 @@ const indentOf = (text: string): number => text.search(/[^ ]/);
 const isBlank = (text: string): boolean => /^[ \t]*(?:#|$)/.test(text);
 
 function breaksYaml(value: string, hasAnchors: boolean): boolean {
+  if (CONTROL_CHARACTER.test(value)) return false;
   if (/^[\p{L}\d]/u.test(value)) return /:(?:[ \t]|$)/.test(value.split(/[ \t]#/, 1)[0] ?? '');
   // On its own, a sound alias would seem broken.
-  if (hasAnchors && /^[*[{]/.test(value) && value.includes('*')) return false;
+  if (hasAnchors && /^[*&![{]/.test(value) && value.includes('*')) return false;
   const syntax = parseSyntax([{ text: `key: ${value}`, end: '\n' }]);
   const notes: Note[] = [];
   if ('code' in syntax) notes.push(syntax);

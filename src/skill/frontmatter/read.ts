@@ -4,10 +4,12 @@ import { MAX_FRONTMATTER_BYTES } from '../limits.js';
 import { error, isError, type Note } from '../note.js';
 import type { Frontmatter } from '../version.js';
 import { joinFenced, type Line, splitAtFences } from './fences.js';
+import type { Section } from './outline.js';
 import { type Parsed, parseLeniently, parseLines } from './parse.js';
 import { AMBIGUOUS_CHARACTER } from './portability.js';
 import { Rewriter } from './rewrite.js';
 import { applyRules, type RuleContext } from './rules.js';
+import { readSimpleFields } from './simple.js';
 import { invalidYaml, strayCharacter } from './syntax.js';
 import { type Fields, isScalar, toJson } from './value.js';
 
@@ -36,8 +38,9 @@ function encodingError(bytes: Buffer): Note | undefined {
 
 function contextOf({ sections, syntax }: Parsed, options: ReadOptions, notes: Note[]): RuleContext {
   const sectionOf = (key: string) => sections.find((section) => section.key === key);
-  const metadataLines = new Map(sectionOf('metadata')?.sections.map(({ key, start }) => [key, start]));
-  const fieldLines = new Map(sections.map(({ key, start }) => [key, start]));
+  // Of a repeated key, the first counts.
+  const linesOf = (all: Section[] = []) => new Map(all.toReversed().map(({ key, start }) => [key, start]));
+  const [fieldLines, metadataLines] = [linesOf(sections), linesOf(sectionOf('metadata')?.sections)];
   return {
     ...options,
     notes,
@@ -83,6 +86,16 @@ interface Served {
   nameLine: number;
 }
 
+/** Frontmatter that is both simple and faultless, as most is. */
+function readSimple(lines: Line[], options: ReadOptions): Served | undefined {
+  const fields = readSimpleFields(lines);
+  if (!fields) return undefined;
+  const notes: Note[] = [];
+  applyRules(fields, { ...options, notes, placeOf: () => ({}), sourceOf: () => undefined });
+  if (notes.length > 0) return undefined;
+  return { fields, lines, nameLine: lines.findIndex(({ text }) => text.startsWith('name:')) };
+}
+
 /** The fields and the lines to serve. Lines count from 0 here; -1 is the opening fence. */
 function readYaml(lines: Line[], options: ReadOptions, notes: Note[]): Served | undefined {
   const parsed = parseLeniently(lines, options.fix, notes);
@@ -105,7 +118,7 @@ export function readSkillFile(bytes: Buffer, options: ReadOptions): Reading {
   const fenced = splitAtFences(bytes.toString(), notes);
   if (!fenced) return { notes };
   const yamlNotes: Note[] = [];
-  const served = readYaml(fenced.lines, options, yamlNotes);
+  const served = readSimple(fenced.lines, options) ?? readYaml(fenced.lines, options, yamlNotes);
   for (const note of yamlNotes) notes.push({ ...note, line: fenced.firstLine + (note.line ?? 0) });
   if (!served) return { notes };
   const name = served.fields.get('name');

@@ -1,3 +1,4 @@
+import { redactCredentials } from '../credentials.js';
 import { MAX_COMPATIBILITY_LENGTH, MAX_DESCRIPTION_LENGTH } from '../limits.js';
 import { isName, NAME_RULE } from '../name.js';
 import { counted, error, fixable, type Note, type Place, quoted, repaired } from '../note.js';
@@ -50,7 +51,7 @@ const name: Rule = (value, { fix, folder, notes, placeOf }) => {
   const missing = !value || isEmpty(value);
   const typed = !missing && isScalar(value) ? value.typed : '';
   if (!missing && isScalar(value) && isName(typed)) return asText(value, 'the name', notes, placeOf('name'));
-  const slug = slugOf(typed) || slugOf(folder);
+  const slug = slugOf(redactCredentials(typed)) || slugOf(folder);
   const code = missing ? 'name-missing' : 'name-invalid';
   const cause = missing ? 'There is no name.' : `The name ${typed ? `${quoted(typed)} ` : ''}is not valid.`;
   const advice = `Give it a name of ${NAME_RULE}`;

@@ -23,6 +23,9 @@ const OPTIONS = { schema: 'core', keepSourceTokens: true, uniqueKeys: false, res
 /** The parser's stack holds the document, the open collections and one scalar. */
 const MAX_STACK = MAX_FRONTMATTER_DEPTH + 2;
 
+/** YAML allows none, not even in quotes. */
+export const CONTROL_CHARACTER = /[^\t\n -\uFFFF]/;
+
 export function tooDeep(line: number): Note {
   const message = `The frontmatter nests deeper than the limit of ${MAX_FRONTMATTER_DEPTH} levels. Flatten it.`;
   return error('frontmatter-too-deep', message, { line });
@@ -52,7 +55,7 @@ function lineFinder(lines: Line[], length: number): (offset: number) => number {
 export function parseSyntax(lines: Line[]): Syntax | Note {
   const source = lines.map(({ text }) => `${text}\n`).join('');
   const lineAt = lineFinder(lines, source.length);
-  const control = /[^\t\n -\uFFFF]/.exec(source);
+  const control = CONTROL_CHARACTER.exec(source);
   if (control) return strayCharacter(control[0], lineAt(control.index));
 
   const parser = new Parser();

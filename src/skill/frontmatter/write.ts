@@ -7,7 +7,7 @@ const KEYWORD = /^(?:null|true|false|yes|no|on|off|y|n)$/i;
 
 const AMBIGUOUS_CHARACTERS = new RegExp(AMBIGUOUS_CHARACTER, 'g');
 
-function needsEscapes(text: string): boolean {
+export function needsEscapes(text: string): boolean {
   return /\p{Cc}/u.test(text) || AMBIGUOUS_CHARACTER.test(text);
 }
 
@@ -17,9 +17,13 @@ export function writeQuoted(text: string): string {
   return JSON.stringify(text).replace(AMBIGUOUS_CHARACTERS, escaped);
 }
 
+/** Whether every parser reads a text, unquoted, as that same text. */
+export function isPlainText(text: string): boolean {
+  return /^\p{L}/u.test(text) && !/: | #|[:\s]$/.test(text) && !KEYWORD.test(text) && !needsEscapes(text);
+}
+
 function writeText(text: string): string {
-  const plain = /^\p{L}/u.test(text) && !/: | #|[:\s]$/.test(text) && !KEYWORD.test(text) && !needsEscapes(text);
-  return plain ? text : writeQuoted(text);
+  return isPlainText(text) ? text : writeQuoted(text);
 }
 
 /** A scalar or an empty collection, which fit on their key's line. */

@@ -131,12 +131,29 @@ const oneLine = fc
 
 const named = fc.tuple(soup, soup).map(([name, description]) => `name: ${name}\ndescription: ${description}\n`);
 
+/** On and around the edge of what is read without a parser. */
+const simple = fc
+  .array(
+    fc.tuple(
+      fc.constantFrom('', '', '', '  ', '  ', ' '),
+      fc.constantFrom('k', 'm', 'n', 'true', 'metadata', 'a-b'),
+      fc.oneof(
+        fc.constant(':'),
+        fc
+          .tuple(fc.constantFrom('', '"', "'"), fc.constantFrom('', 'a'), fc.oneof(word, soup))
+          .map(([quote, a, b]) => `: ${quote}${a}${b}${quote}`),
+      ),
+    ),
+    { maxLength: 4 },
+  )
+  .map((lines) => HEAD + lines.map((parts) => `${parts.join('')}\n`).join(''));
+
 const BODY = '\n# Body\n\n---\nkey: value\n';
 
 /** Repairs that keep the value of every field. */
 const KEEPS_VALUES = new Set(['yaml-rewritten', 'value-cut-short']);
 
-test.each(Object.entries({ styled, slipped, typed, continued, oneLine, named }))(
+test.each(Object.entries({ styled, slipped, typed, continued, oneLine, named, simple }))(
   '%s frontmatter is refused, or served so that hosts read exactly its entry',
   async (_, arbitrary) => {
     let served = 0;
