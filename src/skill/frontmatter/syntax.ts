@@ -26,6 +26,9 @@ const MAX_STACK = MAX_FRONTMATTER_DEPTH + 2;
 /** YAML allows none, not even in quotes. */
 export const CONTROL_CHARACTER = /[^\t\n -\uFFFF]/;
 
+/** The library lets an escaped quote close a string at the end of a line, as in `"C:\"`. Other parsers don't. */
+const CLOSED_QUOTES = /^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')$/s;
+
 export function tooDeep(line: number): Note {
   const message = `The frontmatter nests deeper than the limit of ${MAX_FRONTMATTER_DEPTH} levels. Flatten it.`;
   return error('frontmatter-too-deep', message, { line });
@@ -69,6 +72,8 @@ export function parseSyntax(lines: Line[]): Syntax | Note {
     if (type === 'doc-start' || type === 'doc-end' || type === 'directive-line') {
       return invalidYaml('a directive or document marker has no place in it', line);
     }
+    if (type?.endsWith('quoted-scalar') && !CLOSED_QUOTES.test(lexeme))
+      return invalidYaml('a quote is never closed', line);
     if (!atScalar && type !== 'doc-mode') tokens.push({ type, source: lexeme, line });
     for (const token of parser.next(lexeme)) tree.push(token);
     if (parser.stack.length > MAX_STACK) return tooDeep(line);

@@ -172,7 +172,12 @@ test.each(Object.entries({ styled, slipped, typed, continued, oneLine, named, si
       expect(again.frontmatter).toEqual(frontmatter);
 
       // Keys such as 1.10 stay as typed, where `yaml` would give "1.1".
-      if (notes.every(({ code }) => KEEPS_VALUES.has(code)) && !/^---/m.test(yaml) && !yaml.includes('\r')) {
+      if (
+        notes.every(({ code }) => KEEPS_VALUES.has(code)) &&
+        !/^---/m.test(yaml) &&
+        !yaml.includes('\r') &&
+        isValid(yaml)
+      ) {
         const original = parse(yaml, { logLevel: 'error', mapAsMap: true });
         expect(valuesOf(parse(repaired.toString().slice(0, -save(`---${BODY}`).length), { mapAsMap: true }))).toEqual(
           valuesOf(original),

@@ -129,6 +129,8 @@ describe('refused, unless fix is given', () => {
     ['value-unquoted 3', 'name: demo\ndescription: "Quoted" start\n', { description: '"Quoted" start' }],
     ['value-unquoted 3', 'name: demo\ndescription: !important text\n', { description: '!important text' }],
     ['value-unquoted 4', `${HEAD}argument-hint: [a] [b]\n`, { 'argument-hint': '[a] [b]' }],
+    ['value-unquoted 4', `${HEAD}drive: "C:\\"\nz: 1\n`, { drive: '"C:\\"', z: 1 }],
+    ['value-unquoted 4', `${HEAD}a: 'it''\nz: 1\n`, { a: "'it''", z: 1 }],
     ['value-unquoted 4', `${HEAD}hint: {{file}}\n`, { hint: '{{file}}' }],
     ['value-unquoted 7', `${HEAD}a: |\n  b: c: d\nglobs:\n  - *.ts\n`, { a: 'b: c: d\n', globs: ['*.ts'] }],
     ['value-unquoted 5', `${HEAD}metadata:\n  by: @me\n`, { metadata: { by: '@me' } }],
