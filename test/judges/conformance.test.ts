@@ -9,6 +9,8 @@ let tenant;
 beforeAll(async () => {
   // The suite sends no token.
   tenant = await tenantWithExamples(server, 'public');
+  // With prompts on as well as tools, it skips nothing.
+  expect((await tenant.api('PATCH', '/channels/latest', { body: { prompts: true } })).status).toBe(200);
 });
 
 test.each([
@@ -27,10 +29,7 @@ test.each([
 });
 
 const lacksTool = (tool) => ({ status: 'FAILURE', reason: expect.stringContaining(`diagnostic tool '${tool}'`) });
-const undeclared = (capability) => ({
-  status: 'SKIPPED',
-  reason: expect.stringContaining(`not declare ${capability}`),
-});
+const nothingChanged = (list) => ({ status: 'WARNING', reason: expect.stringContaining(`Mutated the ${list} list`) });
 
 /** These call tools of the suite's own fixture server. The list is exact: a check that begins to pass fails the test. */
 const NEED_FIXTURES = {
@@ -38,8 +37,9 @@ const NEED_FIXTURES = {
   'sep-2575-missing-capability-http-400': lacksTool('test_missing_capability'),
   'sep-2575-http-server-no-independent-requests-on-stream': lacksTool('test_streaming_elicitation'),
   'sep-2575-server-no-log-without-loglevel': lacksTool('test_logging_tool'),
-  'sep-2575-server-sends-prompts-list-changed-on-subscription': undeclared('prompts.listChanged'),
-  'sep-2575-server-sends-tools-list-changed-on-subscription': undeclared('tools.listChanged'),
+  // These two call test_trigger_prompt_change and test_trigger_tool_change, and then wait for news of a change.
+  'sep-2575-server-sends-prompts-list-changed-on-subscription': nothingChanged('prompt'),
+  'sep-2575-server-sends-tools-list-changed-on-subscription': nothingChanged('tool'),
 };
 
 test("server-stateless passes, but for the checks that need the suite's own tools", async () => {
