@@ -1,0 +1,32 @@
+// npm run bench [-- PART…]. docs/performance.md tells the method.
+import { spawnSync } from 'node:child_process';
+import { cpus, totalmem } from 'node:os';
+import { listeners, soak, upload } from './pressure.mjs';
+import { longList, reads, scale } from './reads.mjs';
+import { oneSkill, publish, startUp } from './writes.mjs';
+
+const PARTS = {
+  reads,
+  scale,
+  'long-list': longList,
+  publish,
+  'one-skill': oneSkill,
+  upload,
+  'start-up': startUp,
+  listeners,
+  soak,
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+if (!chosen.every((name) => Object.hasOwn(PARTS, name))) {
+  console.error(`The parts are: ${Object.keys(PARTS).join(', ')}`);
+  process.exit(2);
+}
+if (spawnSync('wrk', ['--version']).error) {
+  console.error('The benchmark needs wrk on the PATH (Debian: apt-get install wrk).');
+  process.exit(1);
+}
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`);
+for (const name of chosen) await PARTS[name]();
+process.exit(0);

@@ -1,0 +1,116 @@
+import { once } from 'node:events';
+import { truncateSync } from 'node:fs';
+import { connect } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CALLS, requestOf, send } from './calls.mjs';
+import { noise, skillName, usualSkill, writeArchive } from './catalog.mjs';
+import { depotWith } from './reads.mjs';
+import { median, report, whole } from './report.mjs';
+import { scratchPath } from './servers.mjs';
+import { prepareLoad } from './wrk.mjs';
+
+const oneSkillArchive = (seed) => writeArchive(scratchPath('skill.tar'), usualSkill(0, seed));
+
+/** 1,000 usual skills, each with an image that brings it to 200 KB. */
+function* heavyCatalog() {
+  for (let index = 0; index < 1000; index++) {
+    yield* usualSkill(index, 'heavy');
+    yield [`${skillName(index)}/assets/image.png`, noise(`image ${index}`, 182_000)];
+  }
+}
+
+export async function upload() {
+  const depot = await depotWith(1000);
+  const archive = await writeArchive(scratchPath('heavy.tar'), heavyCatalog());
+  const load = await prepareLoad(depot.url, await depot.callsOf('resources/read'));
+  await load.start({ seconds: 2 }).finished;
+  const p99s = [];
+  for (let round = 0; round < 5; round++) {
+    const reading = load.start({ seconds: 120 });
+    await depot.createTenant(`uploader-${round}`, archive);
+    p99s.push((await reading.stop()).p99Ms);
+  }
+  const [p99, peak] = [median(p99s), depot.memory('VmHWM')];
+  report('Reads while another tenant uploads 200 MB', `p99 ${p99.toFixed(1)} ms`, 'under 50 ms', p99 < 50);
+  report('Memory meanwhile', `${whole(peak)} MB at the peak`, 'under 500 MB', peak < 500);
+  await depot.stop();
+}
+
+/** A bare socket, so that the clients' own work stays out of the figure. */
+async function openStream(port, target) {
+  const socket = connect(port, '127.0.0.1').setEncoding('latin1');
+  socket.write(
+    requestOf({ target, method: 'subscriptions/listen', params: { notifications: { resourcesListChanged: true } } }, 1)
+      .raw,
+  );
+  const hear = (words) =>
+    new Promise((resolve, reject) => {
+      const check = (text) => text.includes(words) && resolve(socket.off('data', check).off('close', reject));
+      socket.on('data', check).once('close', reject);
+    });
+  await hear('acknowledged');
+  return { hear, close: () => once(socket.destroy(), 'close') };
+}
+
+export async function listeners() {
+  const depot = await depotWith(1000);
+  const [target] = depot.targets;
+  const streams = [];
+  while (streams.length < 5000)
+    streams.push(await openStream(depot.port, { ...target, token: await depot.createToken(target.slug) }));
+  const times = [];
+  let memory = 0;
+  for (let round = 0; round < 5; round++) {
+    const archive = await oneSkillArchive(`round ${round}`);
+    const told = Promise.all(streams.map(({ hear }) => hear('list_changed')));
+    const began = performance.now();
+    await Promise.all([depot.publish(target.slug, archive), told]);
+    times.push(performance.now() - began);
+    memory = Math.max(memory, depot.memory('VmRSS'));
+  }
+  const slowest = Math.max(...times);
+  report(
+    '5,000 listening hosts',
+    `all told ${whole(median(times))} ms after the upload began; ${whole(slowest)} ms at worst`,
+    '500 ms',
+    slowest <= 500,
+  );
+  report('Memory meanwhile', `${whole(memory)} MB`, 'under 250 MB', memory < 250);
+  await Promise.all(streams.map(({ close }) => close()));
+  await depot.stop();
+}
+
+export async function soak() {
+  const seconds = Number(process.env.BENCH_SOAK_SECONDS ?? 600);
+  const depot = await depotWith(1000);
+  const calls = await Promise.all(Object.keys(CALLS).map(depot.callsOf));
+  const reading = (await prepareLoad(depot.url, calls.flat())).start({ seconds });
+  const busy = await depot.createTenant('busy', await oneSkillArchive('first'));
+  const memory = [];
+  let rounds = 0;
+  for (const end = Date.now() + seconds * 1000; Date.now() < end; rounds++) {
+    const stream = await openStream(depot.port, { ...busy, token: await depot.createToken(busy.slug) });
+    await Promise.all([
+      stream.hear('list_changed'),
+      depot.publish(busy.slug, await oneSkillArchive(`round ${rounds}`)),
+    ]);
+    await stream.close();
+    await send(depot.url, { target: busy, method: 'skills/list' });
+    await depot.api('GET', `/tenants/${depot.targets[0].slug}/skills?q=${skillName(rounds % 1000)}`);
+    await depot.api('GET', `/tenants/${busy.slug}/diff`);
+    if (rounds % 20 === 0) await depot.api('POST', `/tenants/${busy.slug}/gc`, { keep: 5 });
+    memory.push(depot.memory('VmRSS'));
+    truncateSync(depot.logFile);
+    await sleep(500);
+  }
+  const { requests } = await reading.finished;
+  const fifths = [0, 1, 2, 3, 4].map((part) => median(memory.slice((part * rounds) / 5, ((part + 1) * rounds) / 5)));
+  const figures = `${whole(requests)} reads and ${rounds} publishes with no error; ${fifths.map(whole).join(', ')} MB in each fifth`;
+  report(
+    `${seconds} s of mixed load`,
+    figures,
+    'the last fifth within 10% of the second',
+    fifths[4] <= 1.1 * fifths[1],
+  );
+  await depot.stop();
+}

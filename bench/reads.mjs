@@ -1,0 +1,97 @@
+import assert from 'node:assert/strict';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { SkillsClient } from '@modelcontextprotocol/client/ext/skills';
+import { CALLS } from './calls.mjs';
+import { digestsOf, usualCatalog, writeArchive, writeFolder } from './catalog.mjs';
+import { median, percent, report, whole } from './report.mjs';
+import { scratchPath, startDepot, startFloor, startPeer } from './servers.mjs';
+import { prepareLoad } from './wrk.mjs';
+
+const ROUNDS = 3;
+const SECONDS = 4;
+const TIMES_THE_PEER = { 'skills/list': 20, 'resources/read': 12, 'skills/get': 8 };
+
+/** Each load's median rate. They take turns, after a warm-up, so that a change in the machine's mood hits all alike. */
+async function ratesOf(loads) {
+  const rates = loads.map(() => []);
+  for (const load of loads) await load.start({ seconds: 2 }).finished;
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, load] of loads.entries())
+      rates[index].push((await load.start({ seconds: SECONDS }).finished).rate);
+  }
+  return rates.map(median);
+}
+
+/** A server with `tenants` tenants of `skills` usual skills each. */
+export async function depotWith(skills, tenants = 1) {
+  const depot = await startDepot();
+  const archive = await writeArchive(scratchPath('skills.tar'), usualCatalog(skills));
+  const digests = digestsOf(usualCatalog(skills));
+  const targets = [];
+  for (let index = 0; index < tenants; index++) targets.push(await depot.createTenant(`team-${index}`, archive));
+  const callsOf = async (method) =>
+    (await Promise.all(targets.map((target) => CALLS[method](depot.url, target, digests)))).flat();
+  return { ...depot, digests, targets, callsOf };
+}
+
+export async function reads() {
+  const depot = await depotWith(1000);
+  const peer = await startPeer(writeFolder(scratchPath('skills'), usualCatalog(1000)));
+  for (const [method, times] of Object.entries(TIMES_THE_PEER)) {
+    const calls = await depot.callsOf(method);
+    const ours = await prepareLoad(depot.url, calls);
+    const floor = await startFloor(ours.answers);
+    const theirs = await prepareLoad(peer.url, await CALLS[method](peer.url, { path: '/mcp' }, depot.digests));
+    const [our, their, bare] = await ratesOf([ours, theirs, await prepareLoad(floor.url, calls)]);
+    report(
+      method,
+      `${whole(our)}/s, ${(our / their).toFixed(1)} times the peer's ${whole(their)}/s`,
+      `${times} times`,
+      our >= times * their,
+    );
+    report(method, `${percent(our / bare)} of the floor's ${whole(bare)}/s`, '40%', our >= 0.4 * bare);
+    await floor.stop();
+  }
+  await Promise.all([depot.stop(), peer.stop()]);
+}
+
+export async function scale() {
+  const depots = [await depotWith(1000), await depotWith(10_000), await depotWith(10, 1000)];
+  for (const method of ['skills/get', 'resources/read']) {
+    const loads = [];
+    for (const depot of depots) loads.push(await prepareLoad(depot.url, await depot.callsOf(method)));
+    const [usual, ...large] = await ratesOf(loads);
+    for (const [index, what] of ['10,000 skills', '1,000 tenants of 10 skills'].entries()) {
+      const share = large[index] / usual;
+      report(
+        `${method}, ${what}`,
+        `${whole(large[index])}/s, ${percent(share)} of ${whole(usual)}/s`,
+        '70%',
+        share >= 0.7,
+      );
+    }
+  }
+  await Promise.all(depots.map((depot) => depot.stop()));
+}
+
+export async function longList() {
+  const depot = await startDepot();
+  const { path, token } = await depot.createTenant(
+    'large',
+    await writeArchive(scratchPath('skills.tar.gz'), usualCatalog(20_000)),
+  );
+  const client = new Client({ name: 'bench', version: '1' });
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  await client.connect(new StreamableHTTPClientTransport(new URL(depot.url + path), { requestInit }));
+  const began = performance.now();
+  const { skills } = await new SkillsClient(client).list();
+  assert.equal(new Set(skills.map(({ uri }) => uri)).size, skills.length);
+  report(
+    'The official client, with its defaults',
+    `lists ${whole(skills.length)} skills in ${whole(performance.now() - began)} ms`,
+    'all 20,000',
+    skills.length === 20_000,
+  );
+  await client.close();
+  await depot.stop();
+}

@@ -1,0 +1,122 @@
+import { fork, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, createReadStream, mkdtempSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { request } from 'node:http';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+export const benchFile = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+const OPERATOR_TOKEN = 'operator-token-for-the-benchmark';
+
+const scratch = mkdtempSync(join(tmpdir(), 'skilldepot-bench-'));
+const children = new Set();
+let names = 0;
+
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+process.on('exit', () => {
+  for (const child of children) child.kill('SIGKILL');
+  rmSync(scratch, { recursive: true, force: true });
+});
+
+export const scratchPath = (name) => join(scratch, `${++names}-${name}`);
+
+/** Ends with the benchmark, if not before. */
+export function owned(child) {
+  children.add(child);
+  const exited = once(child, 'exit').then(() => children.delete(child));
+  return () => {
+    child.kill();
+    return exited;
+  };
+}
+
+async function startForked(script, args, message) {
+  const child = fork(benchFile(script), args, { serialization: 'advanced' });
+  const stop = owned(child);
+  if (message) child.send(message);
+  const [ready] = await once(child, 'message');
+  return { ...ready, url: `http://127.0.0.1:${ready.port}`, stop };
+}
+
+export const startPeer = (folder) => startForked('peer.mjs', [folder]);
+
+export const startFloor = (answers) => startForked('floor.mjs', [], answers);
+
+async function freePort() {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address();
+  await once(probe.close(), 'close');
+  return port;
+}
+
+/** The built server with its default settings, but for a raised rate limit. Its log goes to a file. */
+export async function startDepot(dataDir = scratchPath('data')) {
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  const env = {
+    SKILLDEPOT_PORT: port,
+    SKILLDEPOT_DATA_DIR: dataDir,
+    SKILLDEPOT_ADMIN_TOKEN: OPERATOR_TOKEN,
+    SKILLDEPOT_RATE_LIMIT: 1e6,
+  };
+  const logFile = scratchPath('log');
+  const log = openSync(logFile, 'a');
+  const began = performance.now();
+  // Flags such as --cpu-prof go on to the server.
+  const child = spawn(process.execPath, [...process.execArgv, benchFile('../dist/cli/main.js'), 'serve'], {
+    env,
+    stdio: ['ignore', log, 'inherit'],
+  });
+  closeSync(log);
+  const end = owned(child);
+  while (!(await fetch(`${url}/healthz`).catch(() => undefined))) {
+    if (child.exitCode !== null) throw new Error('The server did not start');
+    await sleep(5);
+  }
+
+  async function api(method, path, body) {
+    const headers = { authorization: `Bearer ${OPERATOR_TOKEN}` };
+    const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
+    if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
+    return response.json();
+  }
+
+  /** Gives the time from the first byte sent to the whole answer. */
+  async function publish(slug, archive) {
+    const headers = { authorization: `Bearer ${OPERATOR_TOKEN}`, 'content-length': statSync(archive).size };
+    const sent = performance.now();
+    const upload = request(`${url}/api/v1/tenants/${slug}/releases`, { method: 'POST', headers });
+    const [response] = await once(createReadStream(archive).pipe(upload), 'response');
+    const answer = await json(response);
+    if (response.statusCode !== 201) throw new Error(`The upload got ${JSON.stringify(answer).slice(0, 500)}`);
+    return performance.now() - sent;
+  }
+
+  const createToken = async (slug) =>
+    (await api('POST', `/tenants/${slug}/tokens`, { name: 'host', role: 'read' })).token;
+
+  /** Gives what a host needs to read it. */
+  async function createTenant(slug, archive) {
+    await api('POST', '/tenants', { slug });
+    const publishMs = archive && (await publish(slug, archive));
+    return { slug, path: `/t/${slug}/mcp`, token: await createToken(slug), publishMs };
+  }
+
+  /** In MB, as Linux counts it: VmRSS is now, VmHWM the peak. */
+  const memory = (field) =>
+    (new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1] * 1024) / 1e6;
+
+  async function stop({ keep = false } = {}) {
+    await end();
+    rmSync(logFile);
+    if (!keep) rmSync(dataDir, { recursive: true });
+  }
+
+  return { url, port, began, dataDir, logFile, api, publish, createToken, createTenant, memory, stop };
+}
