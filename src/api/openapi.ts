@@ -33,7 +33,7 @@ function routeOf(spec: EndpointSpec): RouteConfig {
     operationId: spec.action,
     summary: spec.summary,
     description: `Least access: ${spec.level}.`,
-    security: spec.level === 'read' ? [{ token: [] }, {}] : [{ token: [] }],
+    security: spec.level === 'anyone' ? [] : [{ token: [] }, ...(spec.level === 'read' ? [{}] : [])],
     request: {
       params: z.object(Object.fromEntries(params)),
       query: query as z.ZodObject | undefined,

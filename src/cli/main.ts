@@ -49,6 +49,7 @@ function report(error: unknown): number {
   const lines = (error instanceof Error ? error.message : String(error)).split('\n');
   if (error instanceof ApiError) {
     if (process.argv.includes('--json')) printJson(error.document);
+    if (error.document.code === 'unauthenticated') lines.push('Check SKILLDEPOT_TOKEN, and the tenant in the URL.');
     lines.unshift(...(error.document.problems ?? []).map(describeProblem));
   }
   for (const line of lines) process.stderr.write(`skilldepot: ${printable(line)}\n`);

@@ -5,6 +5,7 @@ import type { View, ViewEvent } from '../catalog/view.js';
 import type { ViewAdmission } from '../http/gate.js';
 import { Turns } from '../runtime/turns.js';
 import { Refusal } from '../skill/refusal.js';
+import { isUnavailable } from '../store/shared.js';
 import { paramsOf } from './method.js';
 import { type Filter, News } from './news.js';
 import { invalidParams } from './protocol.js';
@@ -35,7 +36,7 @@ export class Subscriptions {
   readonly #openByTenant = new Map<string, number>();
   readonly #timers = [
     setInterval(() => this.#each(({ stream }) => stream.keepAlive()), KEEP_ALIVE_MS).unref(),
-    setInterval(() => this.#each((listener) => mayLapse(listener) && endIfRefused(listener)), RECHECK_MS).unref(),
+    setInterval(() => this.#each((listener) => mayLapse(listener) && endIfLapsed(listener)), RECHECK_MS).unref(),
   ];
   #closed = false;
 
@@ -120,11 +121,17 @@ function mayLapse({ admission: { principal } }: Listener): boolean {
   );
 }
 
-async function endIfRefused({ admission, stream }: Listener): Promise<boolean> {
+/** A blip of the database is no reason to cut the operator's stream. */
+function endIfLapsed(listener: Listener): Promise<boolean> {
+  return endIfRefused(listener, (error) => listener.admission.principal.kind === 'operator' && isUnavailable(error));
+}
+
+async function endIfRefused({ admission, stream }: Listener, spares?: (error: unknown) => boolean): Promise<boolean> {
   try {
     await admission.recheck();
     return false;
-  } catch {
+  } catch (error) {
+    if (spares?.(error)) return false;
     stream.end();
     return true;
   }

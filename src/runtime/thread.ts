@@ -14,6 +14,9 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
+/** With V8's defaults, each busy worker would hold some 100 MB of garbage. */
+const HEAP_LIMITS = { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 1024 };
+
 /** A long-lived worker thread, started on first use and again after it dies. */
 export class Thread<Request> {
   #worker: Worker | undefined;
@@ -45,7 +48,10 @@ export class Thread<Request> {
   }
 
   #start(): Worker {
-    const worker = new Worker(packageFile(`dist/${this.script}`), { workerData: this.workerData });
+    const worker = new Worker(packageFile(`dist/${this.script}`), {
+      workerData: this.workerData,
+      resourceLimits: HEAP_LIMITS,
+    });
     let cause: unknown;
     worker.on('message', (answer: Answer) => {
       const waiting = this.#waiting.get(answer.id);

@@ -2,8 +2,9 @@ const SCHEME = 'skill://';
 
 export const SKILL_FILE = 'SKILL.md';
 
+/** Escapes only what RFC 3986 forbids in a path, so a URI reads as the relative link to its file does: `logo@2x.png`. */
 export function encodePath(path: string): string {
-  return path.split('/').map(encodeURIComponent).join('/');
+  return encodeURI(path).replace(/[?#]/g, encodeURIComponent);
 }
 
 /** The URI of a file or directory, from its path in the catalog: the skill's path, then the file's. */
