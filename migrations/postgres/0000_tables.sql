@@ -175,6 +175,7 @@ ALTER TABLE "tokens" ADD CONSTRAINT "tokens_tenant_id_tenants_id_fk" FOREIGN KEY
 ALTER TABLE "usage" ADD CONSTRAINT "usage_tenant_id_tenants_id_fk" FOREIGN KEY ("tenant_id") REFERENCES "public"."tenants"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 ALTER TABLE "versions" ADD CONSTRAINT "versions_tenant_id_tenants_id_fk" FOREIGN KEY ("tenant_id") REFERENCES "public"."tenants"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "grants_by_tenant" ON "grants" USING btree ("tenant_id");--> statement-breakpoint
+CREATE INDEX "placements_by_version" ON "placements" USING btree ("tenant_id","digest","path");--> statement-breakpoint
 CREATE INDEX "placements_by_from" ON "placements" USING btree ("tenant_id","from_release");--> statement-breakpoint
 CREATE INDEX "placements_by_until" ON "placements" USING btree ("tenant_id","until_release") WHERE until_release is not null;--> statement-breakpoint
 CREATE INDEX "publishers_by_tenant" ON "publishers" USING btree ("tenant_id");--> statement-breakpoint

@@ -25,6 +25,7 @@ const COMMANDS: Record<string, string> = {
   import: 'fill an empty tenant from an export',
   backup: 'copy the store to a file, even while the server runs',
   restore: 'put a backup in place of the store',
+  'move-to-postgres': 'copy the SQLite store into an empty PostgreSQL database',
   'admin-token': "replace the operator's token",
 };
 

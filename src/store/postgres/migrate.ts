@@ -26,6 +26,14 @@ async function bringUpToDate(client: Client): Promise<void> {
   if (stored < known) await migrate(drizzle({ client }), config);
 }
 
+/** The reason alone: the URL holds a password, and the error may hold the URL. */
+function explain(error: unknown): string {
+  if (error instanceof URIError || (error as NodeJS.ErrnoException).code === 'ERR_INVALID_URL') {
+    return 'it is no valid URL. In the password, percent-encode characters such as / ? # and %.';
+  }
+  return reasonOf(error instanceof DrizzleQueryError ? error.cause : error);
+}
+
 export async function migratePostgres(url: string): Promise<void> {
   let client: Client | undefined;
   try {
@@ -33,9 +41,7 @@ export async function migratePostgres(url: string): Promise<void> {
     await client.connect();
     await bringUpToDate(client);
   } catch (error) {
-    // The reason alone: the URL holds a password, and the error may hold the URL.
-    const reason = reasonOf(error instanceof DrizzleQueryError ? error.cause : error);
-    throw new Error(`Can't use the database that SKILLDEPOT_DATABASE_URL names: ${reason}`);
+    throw new Error(`Can't use the database that SKILLDEPOT_DATABASE_URL names: ${explain(error)}`);
   } finally {
     await client?.end();
   }

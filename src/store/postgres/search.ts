@@ -2,12 +2,11 @@ import { setImmediate } from 'node:timers/promises';
 import { SKILL_FILE } from '../../skill/uri.js';
 import type { Version } from '../../skill/version.js';
 import { chunksOf } from '../db.js';
-import { indexedText, queryWords } from '../search-text.js';
+import { INDEXED_BODY_BYTES, indexedText, queryWords } from '../search-text.js';
 import type { Run } from './session.js';
 
 // The table and the configuration `skill_words` are in migrations/postgres/0001_search.sql.
 
-const INDEXED_BODY_BYTES = 64 * 1024;
 const VERSIONS_PER_STATEMENT = 25;
 
 /** Normalising can lengthen a text many times over; this keeps its tsvector under PostgreSQL's limit of 1 MB. */
