@@ -13,7 +13,7 @@ import { MAX_CHANNELS, tooManyChannels } from '../channels.js';
 import { missingBlobsWithinQuota, VERSIONS_PER_BATCH } from '../publish.js';
 import { spanCounter } from '../spans.js';
 import type { Actor, Tenant } from '../tenant.js';
-import type { CheckedExport, ImportJob } from './worker.js';
+import type { CheckedExport, ImportJob } from './check-export.js';
 
 export interface ImportOutcome {
   /** The newest release's number. */

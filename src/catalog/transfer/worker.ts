@@ -1,72 +1,9 @@
 import { explainFullDisk } from '../../intake/disk-full.js';
-import { FileSpool } from '../../intake/spool.js';
-import type { Content } from '../../intake/tree.js';
 import { answerCalls } from '../../runtime/thread.js';
-import type { Version } from '../../skill/version.js';
-import { keyOf } from '../../store/queries/content.js';
-import type { ImportedHistory } from '../../store/queries/transfer.js';
-import { ExportArchive } from './archive.js';
-import { checkHistory } from './check-history.js';
-import { rebuildVersion } from './check-version.js';
-import { invalidExport } from './format.js';
-
-/** The serving thread owns both descriptors. */
-export interface ImportJob {
-  bodyFd: number;
-  bodySize: number;
-  spoolFd: number;
-  maxBytes: number;
-  refuseSuspicious: boolean;
-}
-
-/** An archive that is fit to store. Its files, and its versions as JSON, wait in the spool; both lists are in its order. */
-export interface CheckedExport {
-  history: ImportedHistory;
-  blobs: Content[];
-  versions: Content[];
-}
-
-const inSpoolOrder = (contents: Iterable<Content>): Content[] =>
-  [...contents].sort((a, b) => a.offset - b.offset || a.size - b.size);
-
-async function check({ bodyFd, bodySize, spoolFd, maxBytes, refuseSuspicious }: ImportJob): Promise<CheckedExport> {
-  const spool = new FileSpool(spoolFd);
-  const archive = await ExportArchive.unpack(bodyFd, bodySize, spool, maxBytes);
-  const { release: head, settings } = archive.manifest;
-  const history: ImportedHistory = {
-    // An import may tighten the tenant's policy, but never loosens it.
-    set: { ...settings, head, refuseSuspicious: refuseSuspicious || settings.refuseSuspicious },
-    channels: [...archive.records('channels')],
-    releases: Array.from(archive.records('releases'), (release) => ({
-      ...release,
-      createdAt: Date.parse(release.createdAt),
-    })),
-    spans: [...archive.records('placements')],
-  };
-
-  const lacking = new Map(history.spans.map((span) => [keyOf(span), span]));
-  const versions = new Map<string, Content>();
-  const blobs = new Set<Content>();
-  for (const record of archive.records('versions')) {
-    if (!lacking.delete(keyOf(record))) continue;
-    const version = rebuildVersion(archive, record, refuseSuspicious);
-    versions.set(keyOf(version), spool.add(Buffer.from(JSON.stringify(version))));
-    for (const { digest } of version.files) {
-      const content = archive.contents.get(digest);
-      if (!content) throw invalidExport(`a file of "${version.path}" is not as an upload would store it`);
-      blobs.add(content);
-    }
-  }
-  for (const { path, digest } of lacking.values()) throw invalidExport(`the version ${digest} of "${path}" is missing`);
-
-  const read = (key: string): Version => JSON.parse(spool.read(versions.get(key) as Content).toString());
-  checkHistory(history, (key) => read(keyOf(key)).files);
-  spool.flush();
-  return { history, blobs: inSpoolOrder(blobs), versions: inSpoolOrder(versions.values()) };
-}
+import { checkExport, type ImportJob } from './check-export.js';
 
 answerCalls<ImportJob>((job) =>
-  check(job).catch((error) => {
+  checkExport(job).catch((error) => {
     throw explainFullDisk(error);
   }),
 );
