@@ -48,6 +48,7 @@ export const NOTE_CODES = [
   'skill-too-large',
   'special-file',
   'too-many-files',
+  'trailing-spaces',
   'twin-merged',
   'value-cut-short',
   'value-made-text',

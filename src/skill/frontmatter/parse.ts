@@ -1,11 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import { fixable, type Note, quoted, repaired, warning } from '../note.js';
 import { buildFields } from './build.js';
 import type { Line } from './fences.js';
 import { commentAfterPlainValue, outlineOf, type Section } from './outline.js';
 import { unportableLines } from './portability.js';
 import { quoteBrokenValues } from './quoting.js';
+import { findLookalike, trimBlocks } from './spaces.js';
 import { parseSyntax, type Syntax } from './syntax.js';
-import type { Fields } from './value.js';
+import { type Fields, toJson } from './value.js';
 
 /** YAML that is sound enough for its fields to be judged. */
 export interface Parsed {
@@ -61,18 +63,35 @@ function noteUnportable({ sections, unportable }: Parsed, notes: Note[]): void {
   for (const { key, end } of sections) note(quoted(key), end);
 }
 
+function withoutTrailingSpaces(parsed: Parsed, notes: Note[]): Parsed {
+  const trimmed = trimBlocks(parsed.lines, parsed.syntax);
+  if (!trimmed) return parsed;
+  const again = parseLines(trimmed.lines);
+  if (Array.isArray(again) || isDeepStrictEqual(toJson(again.fields), toJson(parsed.fields))) return parsed;
+  const message = 'Spaces at the end of a line in a | or > block would be part of its value, so they are left out.';
+  notes.push(repaired('trailing-spaces', `${message} check --write does that in your file.`, { line: trimmed.first }));
+  return again;
+}
+
 /** Parses YAML as people write it, supplying missing quotes, and notes what a host would make of it. */
 export function parseLeniently(lines: Line[], fix: boolean, notes: Note[]): Parsed | undefined {
-  let parsed = parseLines(lines);
-  if (Array.isArray(parsed)) {
+  let found = parseLines(lines);
+  if (Array.isArray(found)) {
     const mended = quoteBrokenValues(lines);
     for (const line of mended.changed) notes.push(fixable(fix, 'value-unquoted', UNQUOTED, { line }));
-    if (mended.changed.length > 0) parsed = parseLines(mended.lines);
+    if (mended.changed.length > 0) found = parseLines(mended.lines);
   }
-  if (Array.isArray(parsed)) {
-    for (const note of parsed) notes.push(note);
+  // Indented with lookalikes, nested fields are valid YAML, but at the top level and under other keys.
+  const suspect = Array.isArray(found)
+    ? found.some(({ code }) => code === 'yaml-invalid')
+    : found.sections.some(({ start }) => /^[^\S \t]/.test(lines[start]?.text ?? ''));
+  const lookalike = suspect && findLookalike(lines);
+  if (lookalike) found = [lookalike];
+  if (Array.isArray(found)) {
+    for (const note of found) notes.push(note);
     return undefined;
   }
+  const parsed = withoutTrailingSpaces(found, notes);
   for (const note of parsed.badKeys) notes.push(note);
   noteCutValues(parsed.sections, parsed.syntax, notes);
   noteUnportable(parsed, notes);

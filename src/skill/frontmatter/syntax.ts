@@ -39,9 +39,13 @@ export function invalidYaml(cause: string, line: number): Note {
   return error('yaml-invalid', `The frontmatter is not valid YAML: ${cause}. ${advice}`, { line });
 }
 
+export function codePointName(character: string): string {
+  return `U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`;
+}
+
 export function strayCharacter(character: string, line: number): Note {
-  const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
-  return error('yaml-invalid', `The frontmatter holds the unprintable character U+${code}. Remove it.`, { line });
+  const message = `The frontmatter holds the unprintable character ${codePointName(character)}. Remove it.`;
+  return error('yaml-invalid', message, { line });
 }
 
 function lineFinder(lines: Line[], length: number): (offset: number) => number {

@@ -23,6 +23,7 @@ describe('taken as it is', () => {
     ['an unquoted date', 'metadata:\n  day: 2026-03-01\n', { metadata: { day: '2026-03-01' } }],
     ['a plain value over two lines', 'license: one\n  two\n', { license: 'one two' }],
     ['block scalars', 'a: >-\n  x\n  y\n\nb: |\n  x\n    y\n', { a: 'x y', b: 'x\n  y\n' }],
+    ['an indented blank line in a block', 'a: |\n  x\n  \n  y\n', { a: 'x\n\ny\n' }],
     ['comments', '# why\nlicense: MIT # or not\n', { license: 'MIT' }],
     ['an empty map', 'metadata: {}\n', { metadata: {} }],
     ['a field with no value', 'license:\n', { license: null }],
@@ -93,6 +94,7 @@ describe('repaired, with the meaning kept', () => {
     ['a tag', 'a: !!str 12\n', 'a: "12"\n'],
     ['an indentation indicator', 'a: |2\n    x\n  y\n', 'a: "  x\\ny\\n"\n'],
     ['keys that are no strings', 'codes:\n  404: gone\n  1.10: old\n', 'codes:\n  "404": gone\n  "1.10": old\n'],
+    ['trailing spaces in a block', 'a: > \n  x \n     \n  y\t\nb: c \n', 'a: > \n  x\n\n  y\nb: c \n'],
     ['an explicit key', '? a\n: b\n', 'a: b\n'],
     ['a pair in a flow list', 'hint: [format: pdf]\n', 'hint:\n  - format: pdf\n'],
     ['a line separator', 'a: "x\u2028--- y"\n', 'a: "x\\u2028--- y"\n'],
@@ -200,6 +202,16 @@ describe('always refused', () => {
     const reading = read(text, true);
     expect(told(reading)[0]).toBe(`error ${problem}`);
     expect(reading.frontmatter).toBeUndefined();
+  });
+
+  test.each([
+    ['U+00A0', 3, 'name: demo\ndescription:\u00a0Text.\n'],
+    ['U+00A0', 5, `${HEAD}metadata:\n\u00a0\u00a0by: me\n`],
+    ['U+FF1A', 2, 'name：demo\ndescription: Text.\n'],
+  ])('the lookalike %s, which the message names', (character, line, yaml) => {
+    expect(read(fileOf(yaml)).notes).toMatchObject([
+      { severity: 'error', line, message: expect.stringContaining(character) },
+    ]);
   });
 
   test('a name that neither the text nor the folder can give', () => {
