@@ -1,4 +1,11 @@
 import type { App } from '../http/env.js';
 import type { Services } from '../http/services.js';
 
-export function mountConsole(_app: App, _services: Services): void {}
+/** The pages load on the first visit, so that they add nothing to start-up. */
+export function mountConsole(app: App, services: Services): void {
+  let pages: Promise<App> | undefined;
+  app.all('/console/*', async (c) => {
+    pages ??= import('./app.js').then(({ createConsole }) => createConsole(services));
+    return (await pages).fetch(c.req.raw, c.env);
+  });
+}

@@ -1,0 +1,135 @@
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { ANONYMOUS, type Principal } from '../access/principal.js';
+import type { Tenant } from '../catalog/tenant.js';
+import { readBody } from '../http/body.js';
+import type { RequestContext } from '../http/env.js';
+import { limitRequest } from '../http/gate.js';
+import { STATUS_OF } from '../http/problem.js';
+import { auditRefusal } from '../http/refusal-audit.js';
+import type { Services } from '../http/services.js';
+import { Refusal } from '../skill/refusal.js';
+import { Fields } from './fields.js';
+import { failurePage, refusalPage } from './pages/error.js';
+import { type Answer, type Page, type Route, redirect } from './route.js';
+import { Session } from './session.js';
+import { Layout } from './ui/layout.js';
+import { consolePathOf, type Visit, VisitContext, withQuery } from './visit.js';
+
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "form-action 'self'",
+  "base-uri 'none'",
+  "frame-ancestors 'none'",
+];
+
+const PAGE_HEADERS = {
+  'content-type': 'text/html; charset=utf-8',
+  'content-security-policy': POLICY.join('; '),
+  'x-content-type-options': 'nosniff',
+  // With no-referrer, a browser would send our own forms with "Origin: null".
+  'referrer-policy': 'same-origin',
+  'cross-origin-opener-policy': 'same-origin',
+};
+
+/** Every request to the console comes through here: its session, the one access check, and the CSRF check. */
+export async function answer(services: Services, c: RequestContext, route: Route): Promise<Response> {
+  c.env.incoming.route = `/console${route.path}`.replace(/\{.*?\}|\/$/g, '');
+  const visit = beginVisit(services, c);
+  try {
+    const result = await run(visit, route).catch((error) => {
+      if (error instanceof Refusal) return refuse(visit, route, error);
+      throw error;
+    });
+    if (result instanceof Response) return result;
+    c.header('cache-control', 'no-store');
+    return 'location' in result ? c.redirect(result.location, 303) : render(visit, result);
+  } catch (error) {
+    services.log.error({ err: error, requestId: c.env.incoming.id }, 'request failed');
+    return render(visit, failurePage(visit, route));
+  }
+}
+
+function beginVisit(services: Services, c: RequestContext): Visit {
+  const url: Visit['url'] = (path, query) => withQuery(consolePathOf(services) + path, query);
+  const slug = encodeURIComponent(c.req.param('tenant') ?? '');
+  return {
+    services,
+    c,
+    session: new Session(services, c),
+    principal: ANONYMOUS,
+    query: Object.fromEntries(Object.entries(c.req.query()).filter(([, value]) => value !== '')),
+    form: new Fields(),
+    url,
+    link: (path, query) => url(`/t/${slug}${path}`, query),
+  };
+}
+
+async function run(visit: Visit, route: Route): Promise<Answer> {
+  const { services, c, session } = visit;
+  await admit(visit, route);
+  if (route.method === 'GET') return route.handle(visit);
+  if (!route.streams) visit.form = new Fields(String(await readBody(c.env.incoming, services.maxRequestBytes)));
+  session.requireCsrfToken(route.streams ? c.req.header('x-csrf-token') : visit.form.text('csrf'));
+  return route.handle(visit);
+}
+
+async function admit(visit: Visit, { level }: Route): Promise<void> {
+  const { services, c, session, query } = visit;
+  await session.resume();
+  const slug = c.req.param('tenant');
+  const isStranger = session.principal.kind === 'member' && slug !== undefined && session.principal.slug !== slug;
+  visit.principal = isStranger ? ANONYMOUS : session.principal;
+  c.env.incoming.principal = visit.principal;
+  limitRequest(services, c, session.principal);
+  if (level === 'anyone') return;
+  const channel = level === 'read' ? (query.channel ?? firstChannelOf(visit.principal)) : undefined;
+  visit.tenant = await services.access.authorize(visit.principal, { level, slug, channel });
+  if (level === 'read') visit.view = await (visit.tenant as Tenant).view(channel);
+}
+
+/** A reader who is held to some channels may have no right to the default one. */
+function firstChannelOf(principal: Principal): string | undefined {
+  return principal.kind === 'member' ? principal.channels?.[0] : undefined;
+}
+
+async function refuse(visit: Visit, route: Route, refusal: Refusal): Promise<Answer> {
+  const { services, c } = visit;
+  if (refusal.kind === 'unauthenticated' && route.method === 'GET' && route.level !== 'anyone') {
+    const { pathname, search } = new URL(c.req.url);
+    return redirect(visit.url('/sign-in', { next: pathname.slice('/console'.length) + search }));
+  }
+  const slug = c.req.param('tenant');
+  if (slug && route.action) await auditRefusal(services, visit.principal, slug, route.action, refusal);
+  const { retryAfterSeconds } = refusal.details;
+  if (retryAfterSeconds) c.header('retry-after', String(retryAfterSeconds));
+  const page = (await formAgain(visit, route, refusal)) ?? refusalPage(visit, route, refusal);
+  return { ...page, status: STATUS_OF[refusal.kind] };
+}
+
+/** Only for a form that passed the access and CSRF checks: another site must not fill one in for its visitor. */
+async function formAgain(visit: Visit, { again }: Route, refusal: Refusal): Promise<Page | undefined> {
+  if (!again || visit.form.text('csrf') === undefined || refusal.code === 'csrf-check-failed') return undefined;
+  visit.refusal = refusal;
+  try {
+    return await again(visit);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    visit.refusal = undefined;
+    return undefined;
+  }
+}
+
+function render(visit: Visit, page: Page): Response {
+  const isFragment = page.frame === 'fragment';
+  const content = isFragment ? page.body : <Layout page={page} />;
+  const markup = String(<VisitContext.Provider value={visit}>{content}</VisitContext.Provider>);
+  return visit.c.body(
+    isFragment ? markup : `<!doctype html>${markup}`,
+    (page.status ?? 200) as ContentfulStatusCode,
+    PAGE_HEADERS,
+  );
+}

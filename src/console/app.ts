@@ -1,0 +1,62 @@
+import { Hono } from 'hono';
+import type { App, Env } from '../http/env.js';
+import type { Services } from '../http/services.js';
+import { Refusal } from '../skill/refusal.js';
+import { answer } from './answer.js';
+import { assetRoute } from './assets.js';
+import { auditRoute } from './pages/audit.js';
+import { catalogRoute } from './pages/catalog.js';
+import { channelRoutes } from './pages/channels.js';
+import { companyRoutes } from './pages/company.js';
+import { connectRoute } from './pages/connect.js';
+import { downloadRoutes } from './pages/downloads.js';
+import { peopleRoutes } from './pages/people.js';
+import { promoteRoutes } from './pages/promote.js';
+import { publisherRoutes } from './pages/publishers.js';
+import { releaseRoutes } from './pages/releases.js';
+import { rollbackRoutes } from './pages/rollback.js';
+import { settingsRoutes } from './pages/settings.js';
+import { signInRoutes } from './pages/sign-in.js';
+import { skillRoutes } from './pages/skill.js';
+import { tenantRoutes } from './pages/tenants.js';
+import { tokenRoutes } from './pages/tokens.js';
+import { uploadRoutes } from './pages/upload.js';
+import { usageRoute } from './pages/usage.js';
+import { versionsRoute } from './pages/versions.js';
+import { get, type Route } from './route.js';
+
+export const ROUTES: readonly Route[] = [
+  assetRoute,
+  ...signInRoutes,
+  ...companyRoutes,
+  ...tenantRoutes,
+  catalogRoute,
+  ...skillRoutes,
+  ...downloadRoutes,
+  versionsRoute,
+  connectRoute,
+  ...uploadRoutes,
+  ...releaseRoutes,
+  ...rollbackRoutes,
+  ...channelRoutes,
+  ...promoteRoutes,
+  usageRoute,
+  ...tokenRoutes,
+  ...publisherRoutes,
+  ...peopleRoutes,
+  ...settingsRoutes,
+  auditRoute,
+];
+
+const noSuchPage = get('/*', 'anyone', async () => {
+  throw new Refusal('not-found', 'route-not-found', 'There is no page at this address.');
+});
+
+export function createConsole(services: Services): App {
+  const app = new Hono<Env>({ strict: false }).basePath('/console');
+  for (const route of ROUTES) app.on(route.method, route.path, (c) => answer(services, c, route));
+  app.all(noSuchPage.path, (c) => answer(services, c, noSuchPage));
+  // The server's own handler logs it.
+  app.onError((error) => Promise.reject(error));
+  return app;
+}

@@ -1,0 +1,36 @@
+/** A posted form, read as people fill one in: space around a value means nothing, and an empty field is none. */
+export class Fields {
+  readonly #values: URLSearchParams;
+
+  constructor(encoded = '') {
+    this.#values = new URLSearchParams(encoded);
+  }
+
+  /** Browsers send a text area's line ends as CRLF. */
+  text(name: string): string | undefined {
+    return this.#values.get(name)?.replaceAll('\r\n', '\n').trim() || undefined;
+  }
+
+  texts(...names: string[]): Record<string, string | undefined> {
+    return Object.fromEntries(names.map((name) => [name, this.text(name)]));
+  }
+
+  flag(name: string): boolean {
+    return this.#values.has(name);
+  }
+
+  /** What is no number stays text, for the schema to refuse by name. */
+  number(name: string, scale = 1): number | string | undefined {
+    const text = this.text(name);
+    return text && /^\d+(?:\.\d+)?$/.test(text)
+      ? scale === 1
+        ? Number(text)
+        : Math.round(Number(text) * scale)
+      : text;
+  }
+
+  /** Values with spaces, commas or line ends between them. */
+  list(name: string): string[] | undefined {
+    return this.text(name)?.match(/[^\s,]+/g) ?? undefined;
+  }
+}

@@ -1,0 +1,185 @@
+import { hasLevel } from '../../access/decide.js';
+import { channelFields } from '../../api/channels.js';
+import { name as nameField, parseInput } from '../../api/fields.js';
+import { isOpenToAnyone } from '../../catalog/cache-hints.js';
+import {
+  type ChannelFields,
+  deleteChannel,
+  LATEST,
+  newChannel,
+  patchChannel,
+  putChannel,
+} from '../../catalog/channels.js';
+import { comparePaths } from '../../skill/name.js';
+import { Refusal } from '../../skill/refusal.js';
+import type { ChannelRecord } from '../../store/model.js';
+import type { Fields } from '../fields.js';
+import { get, type Page, post, type Route, redirect } from '../route.js';
+import { Badge, Card, Heading, LinkButton, Pager, Time } from '../ui/blocks.js';
+import { countOf } from '../ui/format.js';
+import { Check, Form, Input, Submit, TextArea } from '../ui/forms.js';
+import { pageAt } from '../ui/paging.js';
+import type { TenantVisit } from '../visit.js';
+
+const Options = ({ channel }: { channel: ChannelRecord }) => (
+  <>
+    <TextArea
+      name="include"
+      label="Only these skills"
+      value={channel.include?.join('\n')}
+      placeholder="billing/**"
+      hint="Globs over skill paths, one a line. Leave it empty for every skill."
+      wide
+    />
+    <Check
+      name="public"
+      label="Public"
+      checked={channel.public}
+      hint="Anyone may read it, while the tenant is public."
+    />
+    <Check name="tools" label="Offer tools" checked={channel.tools} hint="For hosts that lack the Skills extension." />
+    <Check name="prompts" label="Offer prompts" checked={channel.prompts} hint="Each skill is also a slash command." />
+  </>
+);
+
+function fieldsOf(form: Fields, more = {}): ChannelFields {
+  const include = form.text('include')?.split(/\s+/) ?? null;
+  const switches = { public: form.flag('public'), tools: form.flag('tools'), prompts: form.flag('prompts') };
+  return parseInput(channelFields, { include, ...switches, ...more }, 'The channel');
+}
+
+function ChannelRow({ visit: { principal, tenant, link }, channel }: { visit: TenantVisit; channel: ChannelRecord }) {
+  const { name, release, include, changedAt } = channel;
+  const { head, defaultChannel } = tenant.record;
+  const behind = head - (release ?? head);
+  const isAdmin = hasLevel(principal, 'admin');
+  return (
+    <li>
+      <div class="grow">
+        <p class="title">
+          <a href={link('', { channel: name })}>{name}</a>
+          {name === defaultChannel && <Badge tone="info">default</Badge>}
+          {isOpenToAnyone(tenant.record, channel) && <Badge>public</Badge>}
+          {behind > 0 && <Badge tone="warn">{countOf(behind, 'release')} behind</Badge>}
+        </p>
+        <p class="meta">
+          {release === null ? 'Follows the newest release' : `Pinned at release ${release}`}
+          {include && ` · only ${include.join(', ')}`} · changed <Time at={changedAt} />
+        </p>
+      </div>
+      <div class="actions">
+        {name !== LATEST && (behind > 0 || isAdmin) && (
+          <LinkButton href={link(`/channels/${name}/promote`, { to: head })} kind="small">
+            {behind > 0 ? 'What would change' : release === null ? 'Pin' : 'Move'}
+          </LinkButton>
+        )}
+        <LinkButton href={link('/connect', { channel: name })} kind="small">
+          Connect
+        </LinkButton>
+        {isAdmin && (
+          <LinkButton href={link(`/channels/${name}`)} kind="small">
+            Edit
+          </LinkButton>
+        )}
+      </div>
+    </li>
+  );
+}
+
+async function listPage(visit: TenantVisit): Promise<Page> {
+  const { principal, tenant, link } = visit;
+  const { items, pager } = pageAt(
+    visit,
+    [...tenant.channels.values()].sort((a, b) => comparePaths(a.name, b.name)),
+  );
+  const lead =
+    'A channel is a view of the catalog with its own URL. Pin one, and new releases reach its agents only when you promote them.';
+  const body = (
+    <>
+      <Heading title="Channels" lead={lead} />
+      <Card>
+        <ul class="rows">
+          {items.map((channel) => (
+            <ChannelRow visit={visit} channel={channel} />
+          ))}
+        </ul>
+      </Card>
+      <Pager {...pager} />
+      {hasLevel(principal, 'admin') && (
+        <Card title="New channel">
+          <Form action={link('/channels')} look="fields">
+            <Input name="name" label="Name" placeholder="stable" required />
+            <Input
+              name="release"
+              label="Release"
+              value={tenant.record.head || LATEST}
+              hint="A number to pin it at, or latest."
+              required
+            />
+            <Options channel={newChannel('')} />
+            <Submit>Create channel</Submit>
+          </Form>
+        </Card>
+      )}
+    </>
+  );
+  return { title: 'Channels', section: 'channels', body };
+}
+
+async function editPage({ c, tenant, link }: TenantVisit): Promise<Page> {
+  const channel = tenant.channel(c.req.param('name'));
+  const { name } = channel;
+  const body = (
+    <>
+      <Heading title={name} lead="Changes reach the channel's agents at once." above={['Channels', link('/channels')]}>
+        {name !== LATEST && (
+          <Form action={link(`/channels/${name}/delete`)} confirm={`Delete ${name}? Its URL will stop working.`}>
+            <Submit kind="danger">Delete channel</Submit>
+          </Form>
+        )}
+      </Heading>
+      <Card>
+        <Form action={link(`/channels/${name}`)} look="fields">
+          <Options channel={channel} />
+          <Submit>Save</Submit>
+        </Form>
+      </Card>
+    </>
+  );
+  return { title: `Channel ${name}`, section: 'channels', body };
+}
+
+export const channelRoutes: Route[] = [
+  get('/t/:tenant/channels', 'publish', listPage),
+  post(
+    '/t/:tenant/channels',
+    'admin',
+    { action: 'channel.put', again: listPage },
+    async ({ principal, tenant, form, link }) => {
+      const name = parseInput(nameField, form.text('name'), "The channel's name");
+      // The API's PUT would replace it, which nobody who fills in "New channel" means.
+      if (tenant.channels.has(name)) throw new Refusal('conflict', 'channel-exists', `The channel "${name}" exists.`);
+      await putChannel(tenant, principal, name, fieldsOf(form, { release: form.number('release') ?? LATEST }));
+      return redirect(link('/channels', { done: 'created' }));
+    },
+  ),
+  get('/t/:tenant/channels/:name', 'admin', editPage),
+  post(
+    '/t/:tenant/channels/:name',
+    'admin',
+    { action: 'channel.update', again: editPage },
+    async ({ c, principal, tenant, form, link }) => {
+      await patchChannel(tenant, principal, c.req.param('name') ?? '', fieldsOf(form));
+      return redirect(link('/channels', { done: 'saved' }));
+    },
+  ),
+  post(
+    '/t/:tenant/channels/:name/delete',
+    'admin',
+    { action: 'channel.delete' },
+    async ({ c, principal, tenant, link }) => {
+      await deleteChannel(tenant, principal, c.req.param('name') ?? '');
+      return redirect(link('/channels', { done: 'deleted' }));
+    },
+  ),
+];

@@ -1,0 +1,73 @@
+import { getCookie } from 'hono/cookie';
+import { unauthenticated } from '../../access/decide.js';
+import { createSessionToken, noRole, type Person, tenantsOf } from '../../access/people.js';
+import { ANONYMOUS } from '../../access/principal.js';
+import { beginCompanySignIn, finishCompanySignIn } from '../../signin/company.js';
+import { get, post, type Redirect, type Route, redirect } from '../route.js';
+import { setConsoleCookie } from '../session.js';
+import { Form, Submit } from '../ui/forms.js';
+import type { Visit } from '../visit.js';
+import { destinationOf } from './sign-in.js';
+
+/** Holds the page that was asked for, while the browser is at the provider. */
+const NEXT_COOKIE = 'skilldepot_next';
+
+async function enter(visit: Visit, person: Person, slug: string, next?: string): Promise<Redirect> {
+  const { access, catalog } = visit.services;
+  const tenant = await catalog.tenant(slug);
+  // In the words of createSessionToken, so that neither tells which tenants exist.
+  if (!tenant) throw noRole(person, 'in that tenant');
+  const { hash } = await createSessionToken(tenant, person);
+  await visit.session.begin({ tokenHash: hash, person }, await access.identifyHash(hash));
+  return redirect(destinationOf(visit, next));
+}
+
+export const companyRoutes: Route[] = [
+  get('/company', 'anyone', async ({ services, c, query }) => {
+    const provider = await beginCompanySignIn(services, c, '/console/company/done');
+    setConsoleCookie(services, c, NEXT_COOKIE, query.next?.slice(0, 1000) ?? '', 600);
+    return redirect(provider);
+  }),
+  get('/company/done', 'anyone', async (visit) => {
+    const { services, c, session, url } = visit;
+    const person = await finishCompanySignIn(services, c);
+    const slugs = await tenantsOf(services.catalog.store, person);
+    if (slugs.length === 0) throw noRole(person, 'in any tenant');
+    const next = getCookie(c, NEXT_COOKIE);
+    const wanted = /^\/t\/([^/?]+)/.exec(next ?? '')?.[1];
+    const slug = slugs.find((candidate) => slugs.length === 1 || candidate === wanted);
+    if (slug) return enter(visit, person, slug, next);
+    await session.begin({ person }, ANONYMOUS);
+    return redirect(url('/choose'));
+  }),
+  get('/choose', 'anyone', async ({ services, session: { person }, url }) => {
+    if (!person) return redirect(url('/sign-in'));
+    const slugs = await tenantsOf(services.catalog.store, person);
+    const body = (
+      <>
+        <div class="card panel stack">
+          <div>
+            <h1>Choose a tenant</h1>
+            <p class="lead">You are signed in as {person.name}.</p>
+          </div>
+          <Form action={url('/choose')} look="stack">
+            {slugs.map((slug) => (
+              <button type="submit" class="button" name="slug" value={slug}>
+                {slug}
+              </button>
+            ))}
+          </Form>
+        </div>
+        <Form action={url('/sign-out')} look="pager">
+          <Submit kind="small">Sign out</Submit>
+        </Form>
+      </>
+    );
+    return { title: 'Choose a tenant', frame: 'bare', body };
+  }),
+  post('/choose', 'anyone', {}, async (visit) => {
+    const { person } = visit.session;
+    if (!person) throw unauthenticated();
+    return enter(visit, person, visit.form.text('slug') ?? '');
+  }),
+];

@@ -1,0 +1,58 @@
+import { hasLevel } from '../../access/decide.js';
+import { isOpenToAnyone } from '../../catalog/cache-hints.js';
+import { connectionName, HOSTS, type Host, TOKEN_VARIABLE } from '../../install/hosts.js';
+import { get, type Route } from '../route.js';
+import { Card, Copyable, Heading, Tabs } from '../ui/blocks.js';
+import { ChannelPicker } from '../ui/channel-picker.js';
+
+export const connectRoute: Route = get('/t/:tenant/connect', 'read', async (visit) => {
+  const { services, principal, tenant, view, query, link } = visit;
+  const channel = view.urlChannel;
+  const host = HOSTS.find(({ id }) => id === query.host) ?? (HOSTS[0] as Host);
+  const url = services.publicUrl + view.urlPath;
+  const token = !isOpenToAnyone(tenant.record, view.channel);
+  const snippets = host.snippets({ url, name: connectionName(tenant.slug, channel), token });
+  const tabs = HOSTS.map(({ id, title }) => ({
+    label: title,
+    href: link('/connect', { channel, host: id }),
+    current: id === host.id,
+  }));
+  const body = (
+    <>
+      <Heading
+        title="Connect an agent"
+        lead="Set it up once. From then on it gets every change to these skills by itself."
+      >
+        <ChannelPicker visit={visit} path="/connect" keep={{ host: query.host }} />
+      </Heading>
+      <Card title="MCP URL">
+        <div class="panel stack">
+          <Copyable text={`${url}/mcp`} />
+          {token ? (
+            <p class="meta">
+              It needs a token. The settings below read it from <code>{TOKEN_VARIABLE}</code>, so they are safe to
+              commit. {hasLevel(principal, 'admin') && <a href={link('/tokens')}>Make a read token</a>}
+            </p>
+          ) : (
+            <p class="meta">It is public, and needs no token.</p>
+          )}
+        </div>
+      </Card>
+      <div class="columns reversed">
+        <Tabs label="Hosts" look="hosts" tabs={tabs} />
+        <Card title={host.title}>
+          <div class="panel stack">
+            <p class="lead">{host.note}</p>
+            {snippets.map(({ title, text }, index) => (
+              <div class="field">
+                <h3>{index === 0 ? title : `Or ${title.charAt(0).toLowerCase()}${title.slice(1)}`}</h3>
+                <Copyable text={text} />
+              </div>
+            ))}
+          </div>
+        </Card>
+      </div>
+    </>
+  );
+  return { title: 'Connect', section: 'connect', body };
+});

@@ -1,0 +1,64 @@
+import { hasLevel } from '../../access/decide.js';
+import { LATEST, patchChannel } from '../../catalog/channels.js';
+import { choiceOf } from '../../catalog/tenant.js';
+import { get, type Page, post, type Route, redirect } from '../route.js';
+import { Heading, Notice } from '../ui/blocks.js';
+import { releaseIn, showChanges } from '../ui/changes.js';
+import { Form, Submit } from '../ui/forms.js';
+import type { TenantVisit } from '../visit.js';
+
+/** Null follows the newest release. */
+const pinOf = (to: string | undefined): number | null => (to === LATEST ? null : releaseIn(to));
+
+async function previewPage(visit: TenantVisit): Promise<Page> {
+  const { c, principal, tenant, query, link } = visit;
+  const channel = tenant.channel(c.req.param('name'));
+  const { name } = channel;
+  const { head } = tenant.record;
+  const pin = pinOf(query.to ?? String(head));
+  const [from, to] = [choiceOf(tenant.record, channel).release, pin ?? head];
+  const changes = await showChanges(visit, { from, to, channel: name });
+  const verb = to > from ? 'Promote' : to < from ? 'Move back' : 'Pin';
+  const label = pin === null ? 'Follow the newest release' : `${verb} to release ${to}`;
+  const mayMove = hasLevel(principal, 'admin');
+  const here = link(`/channels/${name}/promote`);
+  const lead = `It shows release ${from} now. This is what its agents would get with release ${to}.`;
+  const body = (
+    <>
+      <Heading title={`What would change in ${name}`} lead={lead} above={['Channels', link('/channels')]}>
+        {mayMove && name !== LATEST && pin !== channel.release && (
+          // The form names the number that was reviewed, so a later release can't slip in.
+          <Form action={link(`/channels/${name}/promote`, { to: pin ?? LATEST })}>
+            <Submit>{label}</Submit>
+          </Form>
+        )}
+      </Heading>
+      {!mayMove && <Notice tone="info">An admin can move the channel. Send them this page's address.</Notice>}
+      <div class="toolbar">
+        <form class="inline" action={here}>
+          <label for="to">Release</label>
+          <input id="to" name="to" type="number" min="0" max={head} value={to} required />
+          <Submit kind="">Preview</Submit>
+        </form>
+        {pin !== null && channel.release !== null && (
+          <a href={`${here}?to=${LATEST}`}>Follow the newest release instead</a>
+        )}
+      </div>
+      {changes.body}
+    </>
+  );
+  return { title: `Promote ${name}`, section: 'channels', body };
+}
+
+export const promoteRoutes: Route[] = [
+  get('/t/:tenant/channels/:name/promote', 'publish', previewPage),
+  post(
+    '/t/:tenant/channels/:name/promote',
+    'admin',
+    { action: 'channel.update', again: previewPage },
+    async ({ c, principal, tenant, query, link }) => {
+      await patchChannel(tenant, principal, c.req.param('name') ?? '', { release: pinOf(query.to) });
+      return redirect(link('/channels', { done: 'promoted' }));
+    },
+  ),
+];

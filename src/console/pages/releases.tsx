@@ -1,0 +1,192 @@
+import { hasLevel } from '../../access/decide.js';
+import { requireRelease } from '../../catalog/history.js';
+import type { ReleaseOutcome } from '../../catalog/release.js';
+import { choiceOf, type Tenant } from '../../catalog/tenant.js';
+import type { ReleaseRecord } from '../../store/model.js';
+import { get, type Page, type Redirect, type Route, redirect } from '../route.js';
+import { Badge, Card, Empty, Facts, Heading, LinkButton, Notice, Pager, Time } from '../ui/blocks.js';
+import { releaseIn, showChanges, skillIn } from '../ui/changes.js';
+import { formatNumber } from '../ui/format.js';
+import { Hidden, Submit } from '../ui/forms.js';
+import { newestFirst } from '../ui/paging.js';
+import type { TenantVisit } from '../visit.js';
+
+const MAX_BADGES = 6;
+
+export const titleOf = ({ number, message }: ReleaseRecord): string =>
+  message?.trim().split('\n', 1)[0]?.slice(0, 200) || `Release ${number}`;
+
+export function toRelease({ link }: TenantVisit, { release, changed }: ReleaseOutcome): Redirect {
+  return redirect(
+    changed ? link(`/releases/${release}`, { done: 'released' }) : link('/releases', { done: 'unchanged' }),
+  );
+}
+
+export const Byline = ({ release: { actor, source, createdAt } }: { release: ReleaseRecord }) => (
+  <p class="meta">
+    {actor} · <Time at={createdAt} />
+    {source && ` · ${source}`}
+  </p>
+);
+
+function Marks({ tenant, release }: { tenant: Tenant; release: ReleaseRecord }) {
+  const showing = [...tenant.channels.values()].filter(
+    (channel) => choiceOf(tenant.record, channel).release === release.number,
+  );
+  return (
+    <>
+      {showing.slice(0, MAX_BADGES).map(({ name }) => (
+        <Badge tone="info">{name}</Badge>
+      ))}
+      {showing.length > MAX_BADGES && <Badge>{showing.length - MAX_BADGES} more</Badge>}
+      {release.provenance && <Badge tone="good">verified CI</Badge>}
+      {release.purged && <Badge tone="bad">purged</Badge>}
+    </>
+  );
+}
+
+const Counts = ({ release }: { release: ReleaseRecord }) => (
+  <p class="counts">
+    {(['added', 'updated', 'removed'] as const).map(
+      (status) => release[status] > 0 && <span class={status}>{`${formatNumber(release[status])} ${status}`}</span>,
+    )}
+  </p>
+);
+
+const CompareForm = ({ visit, from, to, skill }: { visit: TenantVisit; from: number; to: number; skill?: string }) => (
+  <form class="inline" action={visit.link('/compare')}>
+    <input name="from" type="number" min="0" value={from} aria-label="From release" required />
+    <span aria-hidden="true">→</span>
+    <input name="to" type="number" min="0" value={to} aria-label="To release" required />
+    <Hidden values={{ skill }} />
+    <Submit kind="">Compare</Submit>
+  </form>
+);
+
+async function listPage(visit: TenantVisit): Promise<Page> {
+  const { tenant, link } = visit;
+  const { head } = tenant.record;
+  const read = (before: number, limit: number) => tenant.store.listReleases(tenant.id, before, limit);
+  const { items, pager } = await newestFirst(visit, read, ({ number }) => number);
+  const rows = items.map((release) => (
+    <li>
+      <span class="number">{release.number}</span>
+      <div class="grow">
+        <p class="title">
+          <a href={link(`/releases/${release.number}`)}>{titleOf(release)}</a>
+          <Marks tenant={tenant} release={release} />
+        </p>
+        <Byline release={release} />
+      </div>
+      <Counts release={release} />
+    </li>
+  ));
+  const body = (
+    <>
+      <Heading
+        title="Releases"
+        lead="Every change to the catalog is one numbered step that you can compare, pin and undo."
+      >
+        {head > 1 && <CompareForm visit={visit} from={head - 1} to={head} />}
+      </Heading>
+      {head === 0 ? (
+        <Empty icon="releases" title="No releases yet">
+          <p>Your first upload makes release 1.</p>
+          <LinkButton href={link('/upload')} icon="upload" kind="primary">
+            Upload skills
+          </LinkButton>
+        </Empty>
+      ) : (
+        <Card>
+          <ul class="rows">{rows}</ul>
+        </Card>
+      )}
+      <Pager {...pager} />
+    </>
+  );
+  return { title: 'Releases', section: 'releases', body };
+}
+
+/** The newest release before `number` that gc has kept, or else the empty catalog. */
+async function keptBefore(tenant: Tenant, number: number): Promise<number> {
+  return (await tenant.store.listReleases(tenant.id, number, 1))[0]?.number ?? 0;
+}
+
+async function releasePage(visit: TenantVisit): Promise<Page> {
+  const { c, principal, tenant, link } = visit;
+  const release = await requireRelease(tenant, releaseIn(c.req.param('number')));
+  const { number, message, actor, source, commit, provenance, createdAt } = release;
+  const from = await keptBefore(tenant, number);
+  const changes = await showChanges(visit, { from, to: number });
+  const behind = [...tenant.channels.values()].filter((channel) => (channel.release ?? Infinity) < number);
+  const title = (
+    <>
+      Release {number} <Marks tenant={tenant} release={release} />
+    </>
+  );
+  const body = (
+    <>
+      <Heading title={title} lead={message} above={['Releases', link('/releases')]}>
+        {hasLevel(principal, 'admin') && !release.purged && (
+          <>
+            {number < tenant.record.head && (
+              <LinkButton href={link('/rollback', { to: number })} icon="undo">
+                Roll back to this
+              </LinkButton>
+            )}
+            {behind.slice(0, 3).map(({ name }) => (
+              <LinkButton href={link(`/channels/${name}/promote`, { to: number })} icon="channels">
+                Promote to {name}
+              </LinkButton>
+            ))}
+          </>
+        )}
+      </Heading>
+      <div class="card across">
+        <Facts
+          of={[
+            ['Made', <Time at={createdAt} />],
+            ['By', actor],
+            ['Source', source],
+            ['Commit', (provenance?.commit ?? commit) && <code>{provenance?.commit ?? commit}</code>],
+            ['Verified repository', provenance?.repository],
+            ['Run', provenance?.run],
+          ]}
+        />
+      </div>
+      {from !== number - 1 && (
+        <Notice tone="info">gc has dropped the release before, so this is compared with release {from}.</Notice>
+      )}
+      {changes.body}
+    </>
+  );
+  return { title: `Release ${number}`, section: 'releases', body };
+}
+
+async function comparePage(visit: TenantVisit): Promise<Page> {
+  const { tenant, query, link } = visit;
+  const to = query.to === undefined ? tenant.record.head : releaseIn(query.to);
+  const from = query.from === undefined ? await keptBefore(tenant, to) : releaseIn(query.from);
+  const range = { from, to, skill: skillIn(query.skill) };
+  const title = `From release ${from} to ${to}`;
+  const lead = range.skill && (
+    <>
+      Only {range.skill}. <a href={link('/compare', { from, to })}>Show every skill</a>
+    </>
+  );
+  const body = (
+    <>
+      <Heading title={title} lead={lead} above={['Releases', link('/releases')]}>
+        <CompareForm visit={visit} {...range} />
+      </Heading>
+      {(await showChanges(visit, range)).body}
+    </>
+  );
+  return { title, section: 'releases', body };
+}
+
+export const releaseRoutes: Route[] = [
+  get('/t/:tenant/releases', 'publish', listPage),
+  get('/t/:tenant/releases/:number', 'publish', releasePage),
+  get('/t/:tenant/compare', 'publish', comparePage),
+];

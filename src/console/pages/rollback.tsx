@@ -1,0 +1,54 @@
+import { rollback } from '../../catalog/edit.js';
+import { requireWholeRelease } from '../../catalog/history.js';
+import { Refusal } from '../../skill/refusal.js';
+import { get, type Page, post, type Route } from '../route.js';
+import { Heading, Notice } from '../ui/blocks.js';
+import { releaseIn, showChanges, skillIn } from '../ui/changes.js';
+import { Form, Submit } from '../ui/forms.js';
+import type { TenantVisit } from '../visit.js';
+import { toRelease } from './releases.js';
+
+const targetOf = ({ query }: TenantVisit) => ({ to: releaseIn(query.to), skill: skillIn(query.skill) });
+
+async function previewPage(visit: TenantVisit): Promise<Page> {
+  const { tenant, link } = visit;
+  const { to, skill } = targetOf(visit);
+  const { head } = tenant.record;
+  await requireWholeRelease(tenant, to);
+  const changes = await showChanges(visit, { from: head, to, skill });
+  const { name, release: pin } = tenant.channel();
+  const title = `Roll back ${skill ?? 'the catalog'} to release ${to}`;
+  const lead = `This is what would change. It makes release ${head + 1} with the old content, so it can be undone too.`;
+  const body = (
+    <>
+      <Heading title={title} lead={lead} above={['Releases', link('/releases')]}>
+        {changes.count > 0 && (
+          <Form action={link('/rollback', { to, skill })} values={{ newest: head }}>
+            <Submit>Roll back</Submit>
+          </Form>
+        )}
+      </Heading>
+      {pin !== null && (
+        <Notice tone="warn">
+          Pinned channels stay where they are: the default one, {name}, goes on showing release {pin} until you{' '}
+          <a href={link('/channels')}>move it</a>.
+        </Notice>
+      )}
+      {changes.body}
+    </>
+  );
+  return { title, section: 'releases', body };
+}
+
+export const rollbackRoutes: Route[] = [
+  get('/t/:tenant/rollback', 'admin', previewPage),
+  post('/t/:tenant/rollback', 'admin', { action: 'release.rollback', again: previewPage }, async (visit) => {
+    const { principal, tenant, form } = visit;
+    await tenant.refresh();
+    if (form.number('newest') !== tenant.record.head) {
+      const message = `Release ${tenant.record.head} was made while you were reading. Nothing was rolled back: look again at what would change.`;
+      throw new Refusal('conflict', 'release-moved', message);
+    }
+    return toRelease(visit, await rollback(tenant, principal, targetOf(visit)));
+  }),
+];

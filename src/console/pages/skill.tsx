@@ -1,0 +1,153 @@
+import type { Child } from 'hono/jsx';
+import { hasLevel } from '../../access/decide.js';
+import { deleteSkill, setListed } from '../../catalog/edit.js';
+import { formatSize } from '../../intake/size.js';
+import { isBelow } from '../../skill/name.js';
+import { encodePath, SKILL_FILE, skillUriOf } from '../../skill/uri.js';
+import type { Version } from '../../skill/version.js';
+import type { Placement } from '../../store/model.js';
+import { get, type Page, post, type Route } from '../route.js';
+import { Badge, Card, Facts, Heading, LinkButton, Problems, Tabs } from '../ui/blocks.js';
+import { FileTree } from '../ui/file-tree.js';
+import { countOf } from '../ui/format.js';
+import { Form, Submit } from '../ui/forms.js';
+import type { TenantVisit, ViewVisit } from '../visit.js';
+import { toRelease } from './releases.js';
+import { fileNotFound, showFile } from './skill-file.js';
+
+interface SkillProps {
+  visit: ViewVisit;
+  skill: Placement;
+  version: Version;
+}
+
+export function SkillTabs({ visit, path, current }: { visit: TenantVisit; path: string; current: string }) {
+  const { channel } = visit.query;
+  const tabs = [
+    { label: 'Files', href: visit.link(`/skills/${path}`, { channel }) },
+    { label: 'Versions', href: visit.link(`/versions/${path}`, { channel }) },
+    { label: 'Usage', href: visit.link('/usage', { skill: path, channel }) },
+  ];
+  return <Tabs label="This skill" tabs={tabs.map((tab) => ({ ...tab, current: tab.label === current }))} />;
+}
+
+function Details({ visit, skill, version }: SkillProps) {
+  const { name: _name, description: _description, ...others } = JSON.parse(version.entry).frontmatter;
+  // As text, always: hono/jsx would take an object with an `isEscaped` field for markup.
+  const fields = Object.entries(others).map(([field, value]): [string, Child] => [
+    field,
+    typeof value === 'string' ? value : <code>{JSON.stringify(value, null, 1)}</code>,
+  ]);
+  const parent = skill.root !== skill.path && (
+    <a href={visit.link(`/skills/${skill.root}`, { channel: visit.view.urlChannel })}>{skill.root}</a>
+  );
+  return (
+    <Card title="Details">
+      <Facts
+        of={[
+          ['URI', <code>{skillUriOf(skill.path)}</code>],
+          ['Digest', <code>{skill.digest}</code>],
+          ['Nested in', parent],
+          ['Source', hasLevel(visit.principal, 'publish') && skill.source],
+          ...fields,
+        ]}
+      />
+    </Card>
+  );
+}
+
+/** These change the newest release, so they are offered for the skill as it is there. */
+const Changes = ({ visit: { link }, skill: { path, root, listed } }: { visit: ViewVisit; skill: Placement }) => (
+  <div class="actions">
+    <Form action={link(listed ? '/unlist' : '/list')} values={{ path }}>
+      <Submit kind="small">{listed ? 'Unlist' : 'List again'}</Submit>
+    </Form>
+    {root === path && (
+      <Form action={link('/remove')} values={{ path }} confirm={`Remove ${path} in a new release?`}>
+        <Submit kind="small danger">Remove</Submit>
+      </Form>
+    )}
+  </div>
+);
+
+function showFolder({ files }: Version, folder: string, hrefOf: (path: string) => string): Child {
+  const rows = files
+    .filter(({ path }) => isBelow(path, folder))
+    .map(({ path, size }) => (
+      <li>
+        <a href={hrefOf(path)}>{path.slice(folder.length + 1)}</a>
+        <span class="meta">{formatSize(size)}</span>
+      </li>
+    ));
+  return (
+    rows.length > 0 && (
+      <Card title={<code>{folder}/</code>}>
+        <ul class="rows tight">{rows}</ul>
+      </Card>
+    )
+  );
+}
+
+/** The path names a skill, or a file or folder in one. */
+async function skillPage(visit: ViewVisit): Promise<Page> {
+  const { c, principal, tenant, view, link } = visit;
+  const path = c.req.param('path') ?? '';
+  const skill = view.skills.get(path) ?? view.skills.holderOf(path);
+  if (!skill) throw fileNotFound(path);
+  const version = await tenant.version(skill);
+  const channel = view.urlChannel;
+  const current = path.slice(skill.path.length + 1) || SKILL_FILE;
+  const hrefOf = (file: string) => link(`/skills/${skill.path}/${encodePath(file)}`, { channel });
+  const file = version.files.find((candidate) => candidate.path === current);
+  const shown = file ? await showFile(visit, skill.path, file) : showFolder(version, current, hrefOf);
+  if (!shown) throw fileNotFound(path);
+  const isPublisher = hasLevel(principal, 'publish');
+  const newest = isPublisher ? (await tenant.newestSkills()).get(skill.path) : undefined;
+
+  const title = (
+    <>
+      {skill.path} {!skill.listed && <Badge tone="warn">unlisted</Badge>}
+    </>
+  );
+  const body = (
+    <>
+      <Heading title={title} lead={version.description} above={['Skills', link('', { channel })]}>
+        <LinkButton href={link(`/zip/${skill.path}`, { channel })} icon="download">
+          Download zip
+        </LinkButton>
+      </Heading>
+      {isPublisher && <SkillTabs visit={visit} path={skill.path} current="Files" />}
+      <div class="columns">
+        <div class="stack">
+          {isPublisher && version.problems.length > 0 && (
+            <details class="card fold">
+              <summary>{countOf(version.problems.length, 'note')} from when this version was uploaded</summary>
+              <Problems problems={version.problems} />
+            </details>
+          )}
+          {shown}
+        </div>
+        <div class="stack">
+          <Card title="Files" aside={<span class="meta">{version.files.length}</span>}>
+            <FileTree files={version.files} current={current} hrefOf={hrefOf} />
+          </Card>
+          <Details visit={visit} skill={skill} version={version} />
+          {newest && <Changes visit={visit} skill={newest} />}
+        </div>
+      </div>
+    </>
+  );
+  return { title: path, section: 'skills', body };
+}
+
+const listing = (listed: boolean) => async (visit: TenantVisit) =>
+  toRelease(visit, await setListed(visit.tenant, visit.principal, visit.form.text('path') ?? '', listed));
+
+export const skillRoutes: Route[] = [
+  get('/t/:tenant/skills/:path{.+}', 'read', skillPage),
+  post('/t/:tenant/list', 'publish', { action: 'skill.update' }, listing(true)),
+  post('/t/:tenant/unlist', 'publish', { action: 'skill.update' }, listing(false)),
+  post('/t/:tenant/remove', 'publish', { action: 'skill.delete' }, async (visit) =>
+    toRelease(visit, await deleteSkill(visit.tenant, visit.principal, visit.form.text('path') ?? '')),
+  ),
+];

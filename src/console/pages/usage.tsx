@@ -1,0 +1,154 @@
+import type { Child } from 'hono/jsx';
+import { parseInput } from '../../api/fields.js';
+import { usageQuery } from '../../api/usage.js';
+import { type UsageReport, usageReport } from '../../catalog/usage-report.js';
+import type { UsageSum } from '../../store/queries/usage.js';
+import { get, type Route } from '../route.js';
+import { Card, Empty, Heading, LinkButton, Pager, Tabs } from '../ui/blocks.js';
+import { DailyChart, ShareBar } from '../ui/chart.js';
+import { formatNumber } from '../ui/format.js';
+import { pageAt } from '../ui/paging.js';
+import type { TenantVisit } from '../visit.js';
+import { SkillTabs } from './skill.js';
+
+const PERIODS = [7, 30, 90, 365];
+const OVERVIEW = { skills: 15, clients: 15, unused: 40 };
+
+const KINDS = [
+  ['loads', 'Loads', 'SKILL.md was read'],
+  ['reads', 'File reads', 'another file was read'],
+  ['downloads', 'Downloads', 'its archive was fetched'],
+] as const;
+
+interface RankingProps {
+  heading: string;
+  sums: UsageSum[];
+  nameOf(key: string): Child;
+}
+
+function Ranking({ heading, sums, nameOf }: RankingProps) {
+  const most = Math.max(1, ...sums.map(({ loads }) => loads));
+  return (
+    <table class="ranking">
+      <thead>
+        <tr>
+          <th>{heading}</th>
+          <th>Loads</th>
+          <th>Reads</th>
+          <th>Downloads</th>
+        </tr>
+      </thead>
+      <tbody>
+        {sums.map((sum) => (
+          <tr>
+            <td>
+              {nameOf(sum.key)}
+              <ShareBar share={sum.loads / most} />
+            </td>
+            {KINDS.map(([kind]) => (
+              <td>{formatNumber(sum[kind])}</td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+const Overview = ({ report: { totals, days } }: { report: UsageReport }) => (
+  <Card>
+    <dl class="totals">
+      {KINDS.map(([kind, label, meaning]) => (
+        <div>
+          <dt class={kind}>{label}</dt>
+          <dd>{formatNumber(totals[kind])}</dd>
+          <dd class="meta">{meaning}</dd>
+        </div>
+      ))}
+    </dl>
+    <DailyChart days={days} />
+  </Card>
+);
+
+/** The first of the used or the unused skills or, where the query asks for that list, a page of it. */
+function skillList(visit: TenantVisit, report: UsageReport, list: 'skills' | 'unused'): Child {
+  const { query, link } = visit;
+  const isAlone = query.list === list;
+  const { length } = report[list];
+  const nameOf = (skill: string) => <a href={link('/usage', { days: query.days, skill })}>{skill}</a>;
+  const part = <Item,>(all: Item[]) => pageAt(visit, all, isAlone ? 200 : OVERVIEW[list]);
+  const [used, unused] = [part(report.skills), part(report.unused)];
+  const all = !isAlone && length > OVERVIEW[list] && (
+    <a href={link('/usage', { days: query.days, list })}>All {formatNumber(length)}</a>
+  );
+  return (
+    length > 0 && (
+      <>
+        {list === 'skills' ? (
+          <Card title="Most used" aside={all}>
+            <Ranking heading="Skill" sums={used.items} nameOf={nameOf} />
+          </Card>
+        ) : (
+          <Card title="Skills that nobody loaded" aside={all}>
+            <div class="panel stack">
+              <p class="meta">
+                Agents choose a skill by its description. Sharpen it, or unlist the skill to spare their context.
+              </p>
+              <p class="chips">{unused.items.map(nameOf)}</p>
+            </div>
+          </Card>
+        )}
+        {isAlone && <Pager {...(list === 'skills' ? used : unused).pager} />}
+      </>
+    )
+  );
+}
+
+export const usageRoute: Route = get('/t/:tenant/usage', 'publish', async (visit) => {
+  const { services, tenant, query, link } = visit;
+  const { days, skill } = parseInput(usageQuery, { days: query.days, skill: query.skill }, 'The query');
+  const report = await usageReport(services.usage, tenant, { days, skill });
+  const list = query.list === 'skills' || query.list === 'unused' ? query.list : undefined;
+  const periods = PERIODS.map((length) => ({
+    label: `${length} days`,
+    href: link('/usage', { days: length, skill, list, channel: query.channel }),
+    current: length === days,
+  }));
+  const clients = (
+    <Card title="By client">
+      <Ranking heading="Client" sums={report.clients.slice(0, OVERVIEW.clients)} nameOf={(client) => client} />
+    </Card>
+  );
+  const figures =
+    report.skills.length === 0 ? (
+      <Empty icon="usage" title={`No use in the last ${days} days`}>
+        <p>Figures appear here once a connected agent loads {skill ? 'this' : 'a'} skill.</p>
+        <LinkButton href={link('/connect')} icon="connect">
+          Connect an agent
+        </LinkButton>
+      </Empty>
+    ) : (
+      <>
+        <Overview report={report} />
+        <div class={skill ? undefined : 'columns even'}>
+          {!skill && skillList(visit, report, 'skills')}
+          {clients}
+        </div>
+      </>
+    );
+  const body = (
+    <>
+      <Heading
+        title={skill ?? 'Usage'}
+        lead="What agents read, across all channels. Days are in UTC."
+        above={skill || list ? ['All usage', link('/usage', { days: query.days })] : undefined}
+      >
+        <Tabs label="Period" look="segments" tabs={periods} />
+      </Heading>
+      {skill && <SkillTabs visit={visit} path={skill} current="Usage" />}
+      {!list && figures}
+      {!skill && skillList(visit, report, list ?? 'unused')}
+    </>
+  );
+  return { title: skill ? `Usage of ${skill}` : 'Usage', section: 'usage', body };
+});

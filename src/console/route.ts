@@ -1,0 +1,62 @@
+import type { Child } from 'hono/jsx';
+import type { Level } from '../access/decide.js';
+import type { Section } from './ui/navigation.js';
+import type { TenantVisit, ViewVisit, Visit } from './visit.js';
+
+export interface Page {
+  title: string;
+  /** The entry of the navigation that it belongs to. */
+  section?: Section;
+  body: Child;
+  status?: number;
+  /** `bare` has no navigation; a `fragment` is put into another page by the script. */
+  frame?: 'bare' | 'fragment';
+}
+
+export interface Redirect {
+  location: string;
+}
+
+export type Answer = Page | Redirect | Response;
+
+export type Handler<Given = Visit> = (visit: Given) => Promise<Answer>;
+
+export interface Route {
+  method: 'GET' | 'POST';
+  /** Under /console, in Hono's syntax. */
+  path: string;
+  /** `read` is of the view that the query's `channel` names. */
+  level: Level | 'anyone';
+  /** The action in the audit entry of a refusal: the REST API's name for the same change. */
+  action?: string;
+  /** The handler reads the body itself, so the CSRF token comes in a header. */
+  streams?: boolean;
+  /** The page that shows a refusal, with the form as it was filled in. */
+  again?(visit: Visit): Promise<Page>;
+  handle: Handler;
+}
+
+type Admitted<Path, AtLevel> = AtLevel extends 'read'
+  ? ViewVisit
+  : Path extends `${string}:tenant${string}`
+    ? TenantVisit
+    : Visit;
+
+export function get<Path extends string, AtLevel extends Route['level']>(
+  path: Path,
+  level: AtLevel,
+  handle: Handler<Admitted<Path, AtLevel>>,
+): Route {
+  return { method: 'GET', path, level, handle: handle as Handler };
+}
+
+export function post<Path extends string, AtLevel extends Route['level']>(
+  path: Path,
+  level: AtLevel,
+  options: Pick<Route, 'action' | 'streams'> & { again?(visit: Admitted<Path, AtLevel>): Promise<Page> },
+  handle: Handler<Admitted<Path, AtLevel>>,
+): Route {
+  return { ...options, method: 'POST', path, level, handle: handle as Handler };
+}
+
+export const redirect = (location: string): Redirect => ({ location });

@@ -1,0 +1,157 @@
+import type { Child } from 'hono/jsx';
+import { parseInput, skillPath, wholeNumber } from '../../api/fields.js';
+import { changesBetween, statusOf } from '../../catalog/changes.js';
+import type { FileDiff, SkillDiff } from '../../catalog/diff.js';
+import { requireRelease } from '../../catalog/history.js';
+import { placementFilter } from '../../catalog/include.js';
+import { formatSize } from '../../intake/size.js';
+import { isBelow } from '../../skill/name.js';
+import type { PlacementChange } from '../../store/model.js';
+import type { TenantVisit } from '../visit.js';
+import { Badge, Card, Empty, Notice, Pager, Status } from './blocks.js';
+import { countOf, formatNumber } from './format.js';
+import { type Line, LineBudget, Lines } from './lines.js';
+import { pageAt } from './paging.js';
+
+/** Past this many skills, each one's diff has a page of its own. */
+const MAX_INLINE_SKILLS = 12;
+const LINES_PER_FILE = 400;
+
+export interface Range {
+  from: number;
+  to: number;
+  /** Only what this channel's globs let through. */
+  channel?: string;
+  /** Only this skill, with those nested in it. */
+  skill?: string;
+}
+
+export const releaseIn = (text: string | undefined, what = 'The release'): number =>
+  parseInput(wholeNumber, text?.trim().replace(/^#/, '') ?? '', what);
+
+export const skillIn = (text: string | undefined): string | undefined =>
+  parseInput(skillPath.optional(), text, 'The skill');
+
+function linesOf(patchLines: string[]): Line[] {
+  let [before, after] = [0, 0];
+  return patchLines.map((line) => {
+    const [sign, text] = [line[0], line.slice(1)];
+    if (sign === '+') return { text, after: after++, kind: 'added' };
+    if (sign === '-') return { text, before: before++, kind: 'removed' };
+    if (sign === ' ') return { text, before: before++, after: after++ };
+    const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
+    if (hunk) [before, after] = [Number(hunk[1]), Number(hunk[2])];
+    return { text: line, kind: 'hunk' };
+  });
+}
+
+function notesOf({ before, after }: PlacementChange): string[] {
+  if (!before || !after) return [];
+  return [
+    before.listed !== after.listed && (after.listed ? 'listed again' : 'unlisted'),
+    before.source !== after.source && `source: ${before.source} → ${after.source}`,
+  ].filter((note) => note !== false);
+}
+
+interface FileProps {
+  file: FileDiff;
+  budget: LineBudget;
+  /** The page that has this file's diff alone, unless this is that page. */
+  alone: string | undefined;
+}
+
+function fileDiff({ file: { path, status, before, after, patch = '', omitted }, budget, alone }: FileProps): Child {
+  const hunks = patch.includes('\n@@ ') ? patch.slice(patch.indexOf('\n@@ ') + 1) : '';
+  const { lines, whole } = hunks ? budget.take(hunks, alone ? LINES_PER_FILE : undefined) : { lines: [], whole: true };
+  const sizes = [before, after].flatMap((side) => (side ? formatSize(side.size) : [])).join(' → ');
+  const modeChanged = after && after.executable !== (before?.executable ?? false);
+  return (
+    <details class="file-diff" open={status !== 'removed'}>
+      <summary>
+        <code>{path}</code>
+        {status !== 'updated' && <Status is={status} />}
+        {modeChanged && <Badge tone="warn">{after.executable ? 'executable' : 'no longer executable'}</Badge>}
+        <span class="meta">{sizes}</span>
+      </summary>
+      {lines.length > 0 && <Lines lines={linesOf(lines)} diff />}
+      {omitted === 'binary' && <p class="cut">A binary file has no lines to compare.</p>}
+      {omitted === 'too-large' && <p class="cut">Too large to compare by line.</p>}
+      {!whole && (
+        <p class="cut">
+          The diff goes on. {alone ? <a href={alone}>Show this file alone</a> : 'skilldepot diff prints all of it.'}
+        </p>
+      )}
+    </details>
+  );
+}
+
+const SkillTitle = ({ change, href }: { change: PlacementChange; href: string }) => (
+  <>
+    <Status is={statusOf(change)} />
+    <a href={href}>{change.path}</a>
+    <span class="meta">{notesOf(change).join(' · ')}</span>
+  </>
+);
+
+function summaryOf(changes: PlacementChange[]): string {
+  const counts = (['added', 'updated', 'removed'] as const)
+    .map((status) => [status, changes.filter((change) => statusOf(change) === status).length] as const)
+    .filter(([, count]) => count > 0);
+  return counts.map(([status, count]) => `${formatNumber(count)} ${status}`).join(', ');
+}
+
+/** What turns one release into another: line by line for a few skills, and as a list for many. */
+export async function showChanges(visit: TenantVisit, range: Range): Promise<{ count: number; body: Child }> {
+  const { services, tenant, link, query } = visit;
+  const { from, to, channel, skill } = range;
+  const ends = await Promise.all([from, to].filter(Boolean).map((number) => requireRelease(tenant, number)));
+  const shows = placementFilter(channel === undefined ? null : tenant.channel(channel).include);
+  const changes = (await changesBetween(tenant.store, tenant.id, from, to, shows)).filter(
+    ({ path }) => skill === undefined || path === skill || isBelow(path, skill),
+  );
+  const alone = (path: string, file?: string) => link('/compare', { from, to, skill: path, file });
+  const onlyFile = skill === undefined ? undefined : query.file;
+  const budget = new LineBudget();
+
+  const skillDiff = (change: SkillDiff) => (
+    <Card title={<SkillTitle change={change} href={alone(change.path)} />}>
+      {change.files
+        .filter(({ path }) => (onlyFile ?? path) === path)
+        .map((file) => fileDiff({ file, budget, alone: onlyFile ? undefined : alone(change.path, file.path) }))}
+    </Card>
+  );
+  const list = () => {
+    const { items, pager } = pageAt(visit, changes, 100);
+    const rows = items.map((change) => (
+      <li>
+        <SkillTitle change={change} href={alone(change.path)} />
+      </li>
+    ));
+    return (
+      <>
+        <Card title="Choose a skill to read its diff">
+          <ul class="rows tight">{rows}</ul>
+        </Card>
+        <Pager {...pager} />
+      </>
+    );
+  };
+
+  const isInline = skill !== undefined || changes.length <= MAX_INLINE_SKILLS;
+  const body = (
+    <>
+      {ends.some(({ purged }) => purged) && (
+        <Notice tone="warn">A purge erased skills of one of these releases, so the comparison is not whole.</Notice>
+      )}
+      {changes.length === 0 ? (
+        <Empty icon="check" title="No skill differs" />
+      ) : (
+        <h2 class="section">
+          {countOf(changes.length, 'skill')} <span class="meta">{summaryOf(changes)}</span>
+        </h2>
+      )}
+      {isInline ? (await services.differ.diff(tenant, range)).skills.map(skillDiff) : list()}
+    </>
+  );
+  return { count: changes.length, body };
+}

@@ -1,0 +1,26 @@
+const numbers = new Intl.NumberFormat('en');
+const distances = new Intl.RelativeTimeFormat('en');
+const dates = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
+
+const UNITS = [
+  ['day', 86_400_000],
+  ['hour', 3_600_000],
+  ['minute', 60_000],
+] as const;
+
+export const formatNumber = (number: number): string => numbers.format(number);
+
+export const countOf = (number: number, noun: string): string =>
+  `${formatNumber(number)} ${noun}${number === 1 ? '' : 's'}`;
+
+export const formatDate = (at: number): string => dates.format(at);
+
+/** How long ago or ahead, within a month; else the date. */
+export function formatDistance(at: number): string {
+  const distance = at - Date.now();
+  if (Math.abs(distance) > 30 * 86_400_000) return formatDate(at);
+  const unit = UNITS.find(([, length]) => Math.abs(distance) >= length);
+  return unit ? distances.format(Math.round(distance / unit[1]), unit[0]) : 'just now';
+}
+
+export const shortDigest = (digest: string): string => digest.slice('sha256:'.length, 'sha256:'.length + 12);

@@ -1,0 +1,123 @@
+import { assetPath } from '../assets.js';
+import type { Page } from '../route.js';
+import { useVisit } from '../visit.js';
+import { Notice, Problems } from './blocks.js';
+import { Form } from './forms.js';
+import { Navigation } from './navigation.js';
+
+/** What `?done=` may say. The words are ours, so that no link can put its own on a page. */
+const NOTICES = new Map(
+  Object.entries({
+    saved: 'Saved.',
+    created: 'Created.',
+    deleted: 'Deleted.',
+    revoked: 'Revoked. It no longer works anywhere.',
+    promoted: 'The channel has moved, and the hosts that listen to it have been told.',
+    released: 'The change is made, as this release.',
+    unchanged: 'That changed nothing, so no release was made.',
+  }),
+);
+
+function Brand() {
+  const { url } = useVisit();
+  return (
+    <a class="brand" href={url('')}>
+      <img src={url(assetPath('logo.svg'))} alt="" width="26" height="26" />
+      <span>skilldepot</span>
+    </a>
+  );
+}
+
+function TenantName({ slug }: { slug: string }) {
+  const { session, url } = useVisit();
+  const others = session.person ? '/choose' : session.principal.kind === 'operator' && '/tenants';
+  return (
+    <p class="tenant">
+      <span aria-hidden="true">{slug[0]}</span>
+      <strong>{slug}</strong>
+      {others && <a href={url(others)}>Switch</a>}
+    </p>
+  );
+}
+
+function Account() {
+  const { session, url } = useVisit();
+  const { principal } = session;
+  if (principal.kind === 'anonymous') {
+    return (
+      <div class="account">
+        <a class="button" href={url('/sign-in')}>
+          Sign in
+        </a>
+      </div>
+    );
+  }
+  return (
+    <div class="account">
+      <p>
+        <strong>{principal.name.replace(/^\w+:/, '')}</strong>
+        {principal.kind === 'member' ? `${principal.role} in ${principal.slug}` : 'every tenant'}
+      </p>
+      <Form action={url('/sign-out')}>
+        <button type="submit" class="button small">
+          Sign out
+        </button>
+      </Form>
+    </div>
+  );
+}
+
+function Messages() {
+  const { query, refusal } = useVisit();
+  const done = NOTICES.get(query.done ?? '');
+  if (!refusal) return done ? <Notice tone="good">{done}</Notice> : null;
+  return (
+    <>
+      <Notice tone="bad">{refusal.message}</Notice>
+      <Problems problems={refusal.details.problems ?? []} />
+    </>
+  );
+}
+
+export function Layout({ page: { title, section, body, frame } }: { page: Page }) {
+  const { url, tenant, principal } = useVisit();
+  const slug = tenant?.slug ?? (principal.kind === 'member' ? principal.slug : undefined);
+  const isBare = frame === 'bare' || (!slug && principal.kind !== 'operator');
+  return (
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>{[title, tenant?.slug, 'skilldepot'].filter(Boolean).join(' · ')}</title>
+        <link rel="icon" href={url(assetPath('logo.svg'))} />
+        <link rel="stylesheet" href={url(assetPath('console.css'))} />
+        <script type="module" src={url(assetPath('console.js'))} />
+      </head>
+      {isBare ? (
+        <body class="bare">
+          <main>
+            <Brand />
+            <Messages />
+            {body}
+          </main>
+        </body>
+      ) : (
+        <body class="framed">
+          <header class="side">
+            <a class="skip button" href="#main">
+              Skip to content
+            </a>
+            <Brand />
+            {slug && <TenantName slug={slug} />}
+            <Navigation slug={slug} current={section} />
+            <Account />
+          </header>
+          <main id="main">
+            <Messages />
+            {body}
+          </main>
+        </body>
+      )}
+    </html>
+  );
+}

@@ -1,0 +1,61 @@
+import type { Child } from 'hono/jsx';
+
+export interface Line {
+  text: string;
+  /** In a diff, the line's number before and after; in a file, only `after`. */
+  before?: number;
+  after?: number;
+  kind?: 'added' | 'removed' | 'hunk';
+}
+
+/** What a page may still show. Each list of lines takes from it. */
+export class LineBudget {
+  #lines = 5000;
+  #characters = 500_000;
+
+  /** The first lines of `text`, at most `most`, and whether they are all of it. */
+  take(text: string, most = Infinity): { lines: string[]; whole: boolean } {
+    const limit = Math.min(most, this.#lines);
+    const lines = text
+      .slice(0, this.#characters)
+      .replace(/\r?\n$/, '')
+      .split(/\r?\n/, limit + 1);
+    const whole = text.length <= this.#characters && lines.length <= limit;
+    lines.splice(limit);
+    this.#lines -= lines.length;
+    this.#characters -= lines.reduce((sum, line) => sum + line.length, 0);
+    return { lines, whole };
+  }
+}
+
+/** Controls, zero-width spaces, direction overrides and tag characters: an agent reads them, and a reviewer would not. */
+const INVISIBLE = /((?:[^\P{Cc}\t]|[\u200B\u202A-\u202E\u2060-\u2069\uFEFF\u{E0000}-\u{E007F}])+)/u;
+
+const MAX_MARKS_PER_LINE = 10;
+
+function markOf(run: string): string {
+  const [first = '', ...rest] = run;
+  const code = (first.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0');
+  return rest.length > 0 ? `U+${code} and ${rest.length} more` : `U+${code}`;
+}
+
+function revealed(text: string): Child {
+  const pieces = text.split(INVISIBLE);
+  const marked = pieces
+    .splice(0, MAX_MARKS_PER_LINE * 2)
+    .map((piece, index) => (index % 2 ? <mark>{markOf(piece)}</mark> : piece));
+  return [...marked, pieces.map((piece, index) => (index % 2 ? '\uFFFD' : piece)).join('')];
+}
+
+export const Lines = ({ lines, diff }: { lines: Line[]; diff?: boolean }) => (
+  <div class={diff ? 'lines diff' : 'lines'}>
+    {lines.map(({ text, before, after, kind }) => {
+      const Tag = kind === 'added' ? 'ins' : kind === 'removed' ? 'del' : 'span';
+      return (
+        <div class={kind} data-before={before} data-after={after}>
+          <Tag>{revealed(text)}</Tag>
+        </div>
+      );
+    })}
+  </div>
+);

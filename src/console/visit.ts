@@ -1,0 +1,52 @@
+import { createContext, useContext } from 'hono/jsx';
+import type { Principal } from '../access/principal.js';
+import type { Tenant } from '../catalog/tenant.js';
+import type { View } from '../catalog/view.js';
+import type { RequestContext } from '../http/env.js';
+import type { Services } from '../http/services.js';
+import type { Refusal } from '../skill/refusal.js';
+import type { Fields } from './fields.js';
+import type { Session } from './session.js';
+
+/** Values that are undefined or empty stay out of the URL. */
+export type Query = Record<string, string | number | undefined>;
+
+/** One request to the console. */
+export interface Visit {
+  services: Services;
+  c: RequestContext;
+  session: Session;
+  /** Who the access check is made for. In another tenant than their own, a member is a stranger like any other. */
+  principal: Principal;
+  query: Record<string, string | undefined>;
+  /** What was posted; empty for a GET. */
+  form: Fields;
+  /** Why the posted form is shown again. */
+  refusal?: Refusal;
+  /** Only once the access check has passed, as is `view`. */
+  tenant?: Tenant;
+  view?: View;
+  /** A URL in the console. */
+  url(path: string, query?: Query): string;
+  /** A URL among the pages of the route's tenant. */
+  link(path: string, query?: Query): string;
+}
+
+export type TenantVisit = Visit & { tenant: Tenant };
+
+export type ViewVisit = TenantVisit & { view: View };
+
+export function withQuery(path: string, query: Query = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
+  const search = new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
+  return search ? `${path}?${search}` : path;
+}
+
+/** Links have the public URL's path but not its origin, so that a session holds under any name of the server. */
+export function consolePathOf({ publicUrl }: Services): string {
+  return new URL(`${publicUrl}/console`).pathname;
+}
+
+export const VisitContext = createContext<Visit | undefined>(undefined);
+
+export const useVisit = (): Visit => useContext(VisitContext) as Visit;
