@@ -11,6 +11,9 @@ import { discoveryIndex, marketplace } from './indexes.js';
 
 const INDEX_HEADERS = { 'content-type': 'application/json', 'x-content-type-options': 'nosniff' };
 
+/** In requests, for the rate limit. The `skills` CLI asks for every archive at once, and drops those it is refused. */
+const ARCHIVE_COST = 1 / 20;
+
 const indexDigests = new WeakMap<Buffer, string>();
 
 export function mountInstall(app: App, services: Services): void {
@@ -50,7 +53,7 @@ async function answerIndex(services: Services, c: RequestContext, build: typeof 
 }
 
 async function answerArchive(services: Services, c: RequestContext): Promise<Response> {
-  const { view, tenant } = await admitToView(services, c);
+  const { view, tenant } = await admitToView(services, c, undefined, ARCHIVE_COST);
   const digest = `sha256:${/^(?:sha256:)?([\da-f]{64})\.zip$/.exec(c.req.param('archive') ?? '')?.[1]}`;
   const plugin = c.req.query('plugin');
   const { byDigest, byFlatName } = lookupOf(view);

@@ -1,0 +1,46 @@
+import { Argument, type Command, InvalidArgumentError } from 'commander';
+import { connectionName, HOSTS, type Host, TOKEN_VARIABLE } from '../../install/hosts.js';
+import { isName, NAME_RULE } from '../../skill/name.js';
+import { type ClientOptions, jsonOption, parseTarget, urlOption } from '../client.js';
+import { printLine, UsageError } from '../output.js';
+import { show } from '../subcommand.js';
+
+interface Options extends ClientOptions {
+  name?: string;
+  token: boolean;
+}
+
+function validName(text: string): string {
+  if (!isName(text)) throw new InvalidArgumentError(`It must be ${NAME_RULE}.`);
+  return text;
+}
+
+export function define(command: Command): void {
+  command
+    .addArgument(new Argument('<host>', 'the program to connect').choices(HOSTS.map(({ id }) => id)))
+    .option('--name <name>', 'what the host will call this server (default: TENANT-skills)', validName)
+    .option('--no-token', 'send no token: for a public view, or to sign in with OAuth')
+    .addOption(urlOption())
+    .addOption(jsonOption())
+    .action((id: string, options: Options) => {
+      const { server, tenant, channel } = parseTarget(options.url);
+      if (!tenant || !isName(tenant) || (channel !== undefined && !isName(channel))) {
+        throw new UsageError(`This command needs a tenant's or channel's URL, such as ${server}/t/acme`);
+      }
+      const { title, note, snippets: snippetsFor } = HOSTS.find((host) => host.id === id) as Host;
+      const url = `${server}/t/${tenant}${channel ? `/c/${channel}` : ''}`;
+      const snippets = snippetsFor({
+        url,
+        name: options.name ?? connectionName(tenant, channel),
+        token: options.token,
+      });
+      show(options, { host: id, title, note, snippets }, () => {
+        printLine(`${title}. ${note}`);
+        if (options.token) printLine(`Where these name ${TOKEN_VARIABLE}, or run sync, it must hold a read token.`);
+        for (const [index, snippet] of snippets.entries()) {
+          const heading = index === 0 ? snippet.title : `Or ${snippet.title.replace(/^./, (c) => c.toLowerCase())}`;
+          for (const line of ['', `${heading}:`, '', ...snippet.text.split('\n')]) printLine(line);
+        }
+      });
+    });
+}

@@ -1,0 +1,43 @@
+import { chmodSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { JUNK } from '../../intake/inspect/entries.js';
+import { MAX_SKILL_BYTES } from '../../skill/limits.js';
+import { digestOf } from '../../skill/version.js';
+import type { Installation } from './state.js';
+
+export const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+
+/** What is no folder, by its path. Caches that running a skill leaves are no edit, but a repository is work. */
+function* pathsIn(root: string, folder = ''): Generator<string> {
+  for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
+    if (entry.name === '.git' || !JUNK.test(entry.name)) {
+      if (entry.isDirectory()) yield* pathsIn(root, `${folder}${entry.name}/`);
+      else yield folder + entry.name;
+    }
+  }
+}
+
+/** The first way in which an existing folder differs from what was installed there. */
+export function editIn(folder: string, { files }: Installation): string | undefined {
+  if (!lstatSync(folder).isDirectory()) return 'it is no longer a folder';
+  const expected = new Map(files.map(({ path, digest }) => [path, digest]));
+  for (const stored of pathsIn(folder)) {
+    // Some file systems give names back decomposed.
+    const path = stored.normalize('NFC');
+    if (!expected.has(path)) return `${path} was added`;
+    const stats = lstatSync(join(folder, stored));
+    const mayMatch = stats.isFile() && stats.size <= MAX_SKILL_BYTES;
+    if (!mayMatch || digestOf(readFileSync(join(folder, stored))) !== expected.get(path)) return `${path} was changed`;
+    expected.delete(path);
+  }
+  const [missing] = expected.keys();
+  return missing === undefined ? undefined : `${missing} was deleted`;
+}
+
+/** For a folder with no edits. A copy or a checkout can lose the bits, and that is nobody's work. */
+export function restoreExecutableBits(folder: string, { files }: Installation): void {
+  for (const { path } of files.filter(({ executable }) => executable)) {
+    const { mode } = lstatSync(join(folder, path));
+    if (!(mode & 0o100)) chmodSync(join(folder, path), mode | ((mode & 0o444) >> 2));
+  }
+}

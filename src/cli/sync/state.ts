@@ -1,0 +1,55 @@
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { isName } from '../../skill/name.js';
+import { skillKey } from './source.js';
+
+// A stored format, described in docs/hosts.md: every later release must read what this one writes.
+
+export const STATE_FILE = '.skilldepot-sync.json';
+
+const FORMAT = 1;
+
+const installation = skillKey.extend({
+  /** The tenant's URL: only a sync of that tenant replaces or removes the folder. */
+  tenant: z.string(),
+  files: z.array(z.object({ path: z.string(), digest: z.string(), executable: z.boolean() })),
+});
+
+export type Installation = z.infer<typeof installation>;
+
+/** The file may come from a repository, so its folder names are checked like a server's. */
+const byFolder = z.record(z.string().refine(isName), installation);
+
+const stateFile = z.object({ format: z.literal(FORMAT), installed: byFolder, incoming: byFolder.default({}) });
+
+export interface State {
+  installed: Map<string, Installation>;
+  /** Written down before folders are replaced, so that the run after a killed one knows either content as its own. */
+  incoming: Map<string, Installation>;
+}
+
+export function readState(dir: string): State {
+  const file = join(dir, STATE_FILE);
+  let stored: { format?: unknown } | undefined;
+  try {
+    // An editor, or PowerShell, may have put a BOM before it; TextDecoder drops that.
+    stored = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return { installed: new Map(), incoming: new Map() };
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  if (Number(stored?.format) > FORMAT) throw new Error(`${file} is from a newer skilldepot. Upgrade this one.`);
+  const { data } = stateFile.safeParse(stored);
+  if (!data) throw new Error(`${file} is damaged. Restore it, or delete it and sync with --force.`);
+  return { installed: new Map(Object.entries(data.installed)), incoming: new Map(Object.entries(data.incoming)) };
+}
+
+/** Replaces the file in one step. */
+export function writeState(dir: string, workDir: string, { installed, incoming }: State): void {
+  const sorted = (map: State['installed']) => Object.fromEntries([...map.keys()].sort().map((k) => [k, map.get(k)]));
+  const stored = { format: FORMAT, installed: sorted(installed), incoming: sorted(incoming) };
+  const draft = join(workDir, STATE_FILE);
+  writeFileSync(draft, `${JSON.stringify(stored, null, 2)}\n`, { flush: true });
+  renameSync(draft, join(dir, STATE_FILE));
+}

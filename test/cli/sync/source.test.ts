@@ -1,0 +1,70 @@
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { ApiClient } from '../../../src/cli/client.js';
+import { syncOnce } from '../../../src/cli/sync/pass.js';
+import { Source } from '../../../src/cli/sync/source.js';
+import { digestOf, makeVersion } from '../../../src/skill/version.js';
+import { zipOf } from '../../archives.js';
+import { emptyFolder, treeOf, treeOnDisk } from '../../trees.js';
+
+const digestOfSkill = (files) =>
+  makeVersion(
+    'a',
+    {},
+    Object.entries(files).map(([path, text]) => ({ path, digest: digestOf(text), executable: false })),
+    [],
+  ).digest;
+
+/** Syncs from a server that says what it is told to, into a folder whose surroundings can be checked. */
+async function syncFrom(page, archive, { busyAtFirst = false } = {}) {
+  let busy = busyAtFirst;
+  const mock = createServer((request, response) => {
+    if (busy) response.writeHead(429, { 'retry-after': '0.01' }).end();
+    else response.end(request.url.endsWith('.zip') ? archive : JSON.stringify(page));
+    busy = false;
+  });
+  await once(mock.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => mock.close().closeAllConnections());
+  const around = emptyFolder();
+  const source = new Source(new ApiClient({ url: `http://127.0.0.1:${mock.address().port}/t/acme` }));
+  const outcome = await syncOnce({ source, dir: join(around, 'skills'), force: true }).catch((error) => [error]);
+  return { message: outcome[0].message, around, left: readdirSync(around, { recursive: true }) };
+}
+
+const GOOD = { 'SKILL.md': 'Text.' };
+const pageOf = (files, path = 'a') => ({ items: [{ path, digest: digestOfSkill(files) }] });
+
+test('a 429 is waited out', async () => {
+  const { message, around } = await syncFrom(pageOf(GOOD), await zipOf(GOOD), { busyAtFirst: true });
+  expect([message, treeOnDisk(join(around, 'skills'))]).toEqual([undefined, treeOf({ 'a/SKILL.md': 'Text.' })]);
+});
+
+test.each(['../../../out', '/out', 'b\\..\\..\\out', 'c:out', 'b/.. /out', '.GIT/config', './out', 'b//out'])(
+  'a file at %s is refused, though its digest is right',
+  async (path) => {
+    // The zip library would not write these names.
+    const standIn = 'z'.repeat(path.length);
+    const zip = (await zipOf({ ...GOOD, [standIn]: 'x' })).toString('latin1').replaceAll(standIn, path);
+    const { message, left } = await syncFrom(pageOf({ ...GOOD, [path]: 'x' }), Buffer.from(zip, 'latin1'));
+    expect(message).toMatch(/unsafe path|relative path|absolute path|invalid characters/);
+    expect(left).toEqual(['skills']);
+  },
+);
+
+test.each([
+  ['a path that leaves the folder', pageOf(GOOD, '../a'), () => zipOf(GOOD), 'valid list of skills'],
+  ['a list without end', { ...pageOf(GOOD), nextCursor: 'x' }, () => zipOf(GOOD), 'in circles'],
+  ['other bytes', pageOf(GOOD), () => zipOf({ 'SKILL.md': 'Other.' }), "skill's digest"],
+  ['another mode', pageOf(GOOD), () => zipOf({ 'SKILL.md': { content: 'Text.', executable: true } }), "skill's digest"],
+  ['no SKILL.md', pageOf({ a: '' }), () => zipOf({ a: '' }), 'no SKILL.md'],
+  ['too much once unpacked', pageOf(GOOD), () => zipOf({ big: Buffer.alloc(2 ** 24 + 1) }), 'larger than a skill'],
+  ['too long an answer', pageOf(GOOD), () => Buffer.alloc(2 ** 24 + 2 ** 21), 'more than'],
+])('%s installs nothing', async (_, page, archive, cause) => {
+  expect(await syncFrom(page, await archive())).toMatchObject({
+    message: expect.stringContaining(cause),
+    left: ['skills'],
+  });
+});
