@@ -42,8 +42,9 @@ export class OperatorToken {
   async matches(hash: string): Promise<boolean> {
     // Any other hash is looked up each time, so a replacement works at once.
     if (!this.configured && !this.isSurely(hash)) {
+      const checkAt = Date.now() + RECHECK_MS;
       this.#hash = (await this.store.readRecord(KEY.kind, KEY.id))?.value.hash;
-      this.#checkAt = Date.now() + RECHECK_MS;
+      this.#checkAt = checkAt;
     }
     return hash === this.#hash;
   }

@@ -11,6 +11,7 @@ import { createApp } from './app.js';
 import { drain, listen } from './listen.js';
 import { observe } from './observe.js';
 import { originCheck } from './origin.js';
+import { asReplica } from './replica.js';
 import { closeServices, createServices } from './services.js';
 import type { Settings } from './settings.js';
 
@@ -38,7 +39,7 @@ export async function startServer(settings: Settings, log: Logger = createLog(se
   const app = createApp(services, subscriptions);
   const begin = observe(app, services, subscriptions);
   const passes = originCheck(settings, publicUrl);
-  const route = getRequestListener(app.fetch);
+  const route = asReplica(services, getRequestListener(app.fetch));
   server.on('request', (request: Request, response) => {
     begin(request, response);
     if (passes(request, response)) route(request, response);
