@@ -61,7 +61,9 @@ async function checkChannel(tenant: Tenant, before: ChannelRecord | undefined, a
 
   const matches = pathMatcher(after.include);
   // Only a glob that spells out its last segment names a skill; `*/*` merely happens to reach nested ones.
-  const names = pathMatcher(after.include.filter((glob) => /^[^!].*\/[^/*]+$/.test(glob)).concat('/'));
+  const naming = after.include.filter((glob) => /^[^!].*\/[^/*]+$/.test(glob));
+  if (naming.length === 0) return;
+  const names = pathMatcher(naming);
   const placements = await tenant.store.placementsAt(tenant.id, choiceOf(tenant.record, after).release);
   const alone = placements.find(({ path, root }) => path !== root && names(path) && !matches(root));
   if (alone) throw nestedAlone(alone.path, alone.root);
@@ -91,6 +93,11 @@ export function deleteChannel(tenant: Tenant, actor: Actor, name: string): Promi
     if (name === tenant.record.defaultChannel) throw inUse('it is the default channel');
     const holders = (await tenant.store.listTokens(tenant.id)).filter(({ channels }) => channels?.includes(name));
     if (holders.length > 0) throw inUse(`these tokens name it: ${holders.map((token) => token.name).join(', ')}`);
+    const mappings = (await tenant.store.listRoleMappings(tenant.id)).filter(({ channels }) =>
+      channels?.includes(name),
+    );
+    if (mappings.length > 0)
+      throw inUse(`these role mappings name it: ${mappings.map(({ value }) => value).join(', ')}`);
     await tenant.store.deleteChannel(stamp('channel.delete', { name }), name);
   });
 }

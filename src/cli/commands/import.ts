@@ -1,5 +1,6 @@
 import { createReadStream, statSync } from 'node:fs';
 import type { Command } from 'commander';
+import type { TenantJson } from '../../api/tenants.js';
 import type { ImportJson } from '../../api/transfer.js';
 import { counted } from '../../skill/note.js';
 import { ApiClient, ApiError, type ClientOptions, jsonOption, urlOption } from '../client.js';
@@ -17,7 +18,8 @@ export function define(command: Command): void {
       const stats = statSync(file, { throwIfNoEntry: false });
       if (!stats?.isFile()) throw new Error(`There is no file at ${file}.`);
       // A refusal that comes while a large body is being sent may be lost with the connection, so ask first.
-      await client.json('GET', client.tenantPath);
+      const { slug, release: head } = await client.json<TenantJson>('GET', client.tenantPath);
+      if (head > 0) throw new Error(`"${slug}" has releases already. Import into a new tenant.`);
       const response = await client.send(path, {
         method: 'POST',
         headers: { 'content-type': 'application/gzip', 'content-length': String(stats.size) },
