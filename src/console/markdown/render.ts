@@ -1,4 +1,5 @@
 import type { Tenant } from '../../catalog/tenant.js';
+import { SharedJobs } from '../../runtime/shared-jobs.js';
 import { Thread } from '../../runtime/thread.js';
 import { Turns } from '../../runtime/turns.js';
 import type { SkillFile } from '../../skill/version.js';
@@ -9,6 +10,7 @@ const MAX_SOURCE_BYTES = 256 * 2 ** 10;
 const TIME_LIMIT_MS = 2000;
 const IDLE_MS = 1000;
 
+const renderings = new SharedJobs<Buffer>();
 const turns = new Turns();
 let thread: Thread<MarkdownCall> | undefined;
 let timer: NodeJS.Timeout | undefined;
@@ -41,5 +43,5 @@ export async function renderMarkdown(tenant: Tenant, file: SkillFile, base: Link
   if (file.size > MAX_SOURCE_BYTES) return '';
   const key = `html ${tenant.id}${file.digest}${JSON.stringify(base)}`;
   const build = () => turns.take(async () => renderApart(String(await tenant.blob(file.digest)), base));
-  return String(await tenant.content.ready(key, build));
+  return String(await renderings.run(key, () => tenant.content.ready(key, build)));
 }

@@ -1,6 +1,8 @@
 import markdownIt, { type Token } from 'markdown-it';
 import { ANCHOR_PREFIX, isWebUrl, type LinkBase, localUrl } from './links.js';
 
+const MAX_HTML_LENGTH = 2 * 2 ** 20;
+
 const FRONTMATTER = /^\uFEFF?---[ \t]*\r?\n(?:[\s\S]*?\n)?---[ \t]*(?:\r?\n|$)/;
 
 // HTML in the source is shown as text, which is also how an agent gets it.
@@ -40,8 +42,10 @@ function anchorOf(text: string, taken: Map<string, number>): string {
   return ANCHOR_PREFIX + (earlier ? `${slug}-${earlier}` : slug);
 }
 
+/** Empty where it would come to more than a page should hold. */
 export function toHtml(source: string, base: LinkBase): string {
   const tokens = parser.parse(source.replace(FRONTMATTER, '').replace(/^\uFEFF/, ''), {});
+  let attributesLength = 0;
   const anchors = new Map<string, number>();
   for (const [index, token] of tokens.entries()) {
     // The page has its own h1.
@@ -54,9 +58,13 @@ export function toHtml(source: string, base: LinkBase): string {
     const style = token.attrGet('style');
     if (style) token.attrs = [['class', String(style).replace('text-align:', 'align-')]];
     for (const child of token.children ?? []) {
+      // Many references to one long link come to far more than their source.
+      for (const [, value] of child.attrs ?? []) attributesLength += String(value).length;
+      if (attributesLength > MAX_HTML_LENGTH) return '';
       if (child.type === 'link_open') pointLink(child, base);
       if (child.type === 'image') pointImage(child, base);
     }
   }
-  return parser.renderer.render(tokens, parser.options, {});
+  const html = parser.renderer.render(tokens, parser.options, {});
+  return html.length > MAX_HTML_LENGTH ? '' : html;
 }

@@ -1,14 +1,21 @@
 import type { AuditEntry } from '../../store/model.js';
 import { get, type Route } from '../route.js';
 import { Card, Heading, Pager, Status, Time } from '../ui/blocks.js';
+import { formatDate } from '../ui/format.js';
 import { newestFirst } from '../ui/paging.js';
 
 const MAX_DETAIL_LENGTH = 600;
 
+function textOf(name: string, value: unknown): string {
+  if (name.endsWith('At') && typeof value === 'number') return formatDate(value);
+  if (Array.isArray(value)) return value.map((item) => textOf(name, item)).join(', ');
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
 function detailOf({ detail }: AuditEntry): string {
   const text = Object.entries(detail)
     .filter(([, value]) => value !== null && value !== '')
-    .map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`)
+    .map(([name, value]) => `${name}: ${textOf(name, value)}`)
     .join(' · ');
   return text.length > MAX_DETAIL_LENGTH ? `${text.slice(0, MAX_DETAIL_LENGTH)}…` : text;
 }

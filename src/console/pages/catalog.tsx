@@ -19,6 +19,7 @@ function SkillCard({ visit, skill, version }: { visit: ViewVisit; skill: Placeme
   const { path, name, description, files, problems } = version;
   const isPublisher = hasLevel(visit.principal, 'publish');
   const warnings = isPublisher ? problems.filter(({ severity }) => severity === 'warning').length : 0;
+  const source = isPublisher && skill.source !== 'default' && skill.source;
   const size = formatSize(files.reduce((sum, file) => sum + file.size, 0));
   return (
     <li class="card">
@@ -30,7 +31,7 @@ function SkillCard({ visit, skill, version }: { visit: ViewVisit; skill: Placeme
       </h2>
       <p class="description">{description}</p>
       <p class="meta">
-        <span>{[countOf(files.length, 'file'), size, isPublisher && skill.source].filter(Boolean).join(' · ')}</span>
+        <span>{[countOf(files.length, 'file'), size, source].filter(Boolean).join(' · ')}</span>
         {warnings > 0 && <Badge tone="warn">{countOf(warnings, 'warning')}</Badge>}
       </p>
     </li>
@@ -117,7 +118,7 @@ export const catalogRoute: Route = get('/t/:tenant', 'read', async (visit) => {
       </Heading>
       {isPublisher && <Unpromoted visit={visit} />}
       <div class="toolbar">
-        <search>
+        <search hidden={!q && view.skills.listed.length === 0}>
           <form action={link('')}>
             <Icon name="search" />
             <input type="search" name="q" value={q} placeholder="Search skills" aria-label="Search skills" />

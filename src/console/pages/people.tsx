@@ -16,8 +16,8 @@ import { ROLES, RoleBadge } from './tokens.js';
 const GRANTS_PER_PAGE = 50;
 
 const MATCHES: [string, string][] = [
-  ['group', 'A group at the provider'],
   ['domain', 'A verified e-mail domain'],
+  ['group', 'A group at the provider'],
 ];
 
 async function showGrants(visit: TenantVisit): Promise<Child> {

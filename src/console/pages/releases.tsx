@@ -171,7 +171,8 @@ async function comparePage(visit: TenantVisit): Promise<Page> {
   const title = `From release ${from} to ${to}`;
   const lead = range.skill && (
     <>
-      Only {range.skill}. <a href={link('/compare', { from, to })}>Show every skill</a>
+      Only <a href={link(`/versions/${range.skill}`)}>{range.skill}</a>.{' '}
+      <a href={link('/compare', { from, to })}>Show every skill</a>
     </>
   );
   const body = (

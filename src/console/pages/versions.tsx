@@ -19,7 +19,7 @@ export const versionsRoute: Route = get('/t/:tenant/versions/:path{.+}', 'publis
     <li>
       <span class="number">{from}</span>
       <div class="grow">
-        <p>
+        <p class="title">
           {release ? (
             <a href={link('/compare', { to: from, skill: path })}>{titleOf(release)}</a>
           ) : (

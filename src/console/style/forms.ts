@@ -20,6 +20,11 @@ input:not([type="checkbox"], [type="file"]), select, textarea {
   max-width: 100%; min-height: 2.375rem; padding: 0.4rem 0.7rem; border: 1px solid var(--line-strong); border-radius: 8px;
   background: var(--surface); color: var(--text); font: inherit; outline-offset: -1px;
 }
+select {
+  appearance: none; padding-right: 2rem; text-overflow: ellipsis;
+  background-image: linear-gradient(45deg, transparent 50%, var(--muted) 50%), linear-gradient(135deg, var(--muted) 50%, transparent 50%);
+  background-position: right 1.15rem center, right calc(1.15rem - 5px) center; background-size: 5px 5px; background-repeat: no-repeat;
+}
 textarea { resize: vertical; }
 input[type="number"] { width: 5rem; }
 ::placeholder { color: var(--muted); opacity: 0.75; }

@@ -47,12 +47,12 @@ noscript:empty, #upload-result:empty { display: none; }
 
 .heading { display: flex; flex-wrap: wrap; align-items: flex-end; justify-content: space-between; gap: 0.75rem 2rem; }
 .heading > :first-child { flex: 1 1 22rem; min-width: 0; }
-.heading .lead { max-width: 50rem; margin-top: 0.35rem; white-space: pre-line; }
+.heading .lead { max-width: 50rem; margin-top: 0.35rem; white-space: pre-line; text-wrap: pretty; }
 .heading .badge { margin-left: 0.3rem; vertical-align: middle; letter-spacing: 0; }
 .above { display: inline-block; margin-bottom: 0.4rem; color: var(--muted); font-size: 0.8125rem; text-decoration: none; }
 .actions, .inline { display: flex; flex-wrap: wrap; align-items: center; gap: 0.5rem; }
 .toolbar { display: flex; flex-wrap: wrap; align-items: center; justify-content: space-between; gap: 0.75rem; }
-.columns { display: grid; grid-template-columns: minmax(0, 1fr) 18.5rem; align-items: start; gap: 1.25rem; }
+.columns { display: grid; grid-template-columns: minmax(0, 1fr) 19.25rem; align-items: start; gap: 1.25rem; }
 .columns.reversed { grid-template-columns: 14rem minmax(0, 1fr); }
 .columns.even { grid-template-columns: repeat(2, minmax(0, 1fr)); }
 .section { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 0.6rem; margin-bottom: -0.4rem; font-size: 1.0625rem; }

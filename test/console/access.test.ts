@@ -1,0 +1,214 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { ROUTES } from '../../src/console/app.js';
+import { formOf } from '../archives.js';
+import { OPERATOR_TOKEN, skillMd, skills, useServer } from '../harness.js';
+import { signedIn, signedInAs, visitorOf } from './visitor.js';
+
+const server = useServer();
+
+const LEVELS = ['read', 'publish', 'admin', 'operator'];
+
+/** The least that each route takes. */
+const TABLE = {
+  anyone: [
+    'GET /assets/:name',
+    'GET /',
+    'GET /sign-in',
+    'POST /sign-in',
+    'POST /sign-out',
+    'GET /company',
+    'GET /company/done',
+    'GET /choose',
+    'POST /choose',
+  ],
+  read: [
+    'GET /t/:tenant',
+    'GET /t/:tenant/skills/:path{.+}',
+    'GET /t/:tenant/raw/:path{.+}',
+    'GET /t/:tenant/zip/:path{.+}',
+    'GET /t/:tenant/connect',
+  ],
+  publish: [
+    'POST /t/:tenant/list',
+    'POST /t/:tenant/unlist',
+    'POST /t/:tenant/remove',
+    'GET /t/:tenant/versions/:path{.+}',
+    'GET /t/:tenant/upload',
+    'POST /t/:tenant/upload/preview',
+    'POST /t/:tenant/upload',
+    'GET /t/:tenant/releases',
+    'GET /t/:tenant/releases/:number',
+    'GET /t/:tenant/compare',
+    'GET /t/:tenant/channels',
+    'GET /t/:tenant/channels/:name/promote',
+    'GET /t/:tenant/usage',
+  ],
+  admin: [
+    'GET /t/:tenant/rollback',
+    'POST /t/:tenant/rollback',
+    'POST /t/:tenant/channels',
+    'GET /t/:tenant/channels/:name',
+    'POST /t/:tenant/channels/:name',
+    'POST /t/:tenant/channels/:name/delete',
+    'POST /t/:tenant/channels/:name/promote',
+    'GET /t/:tenant/tokens',
+    'POST /t/:tenant/tokens',
+    'POST /t/:tenant/tokens/:id/revoke',
+    'GET /t/:tenant/publishers',
+    'POST /t/:tenant/publishers',
+    'POST /t/:tenant/publishers/:id/delete',
+    'GET /t/:tenant/people',
+    'POST /t/:tenant/people',
+    'POST /t/:tenant/people/:id/delete',
+    'POST /t/:tenant/grants/:id/revoke',
+    'GET /t/:tenant/settings',
+    'POST /t/:tenant/settings',
+    'GET /t/:tenant/audit',
+  ],
+  operator: ['GET /tenants', 'POST /tenants', 'POST /t/:tenant/quota', 'POST /t/:tenant/delete'],
+};
+
+const ROWS = Object.entries(TABLE).flatMap(([level, routes]) => routes.map((route) => ({ level, route })));
+
+function request(visitor, route, slug, options = {}) {
+  const [method, pattern] = route.split(' ');
+  const values = {
+    tenant: slug,
+    path: pattern.includes('/raw/') ? 'a/SKILL.md' : 'a',
+    number: 1,
+    name: 'stable',
+    id: 'f'.repeat(16),
+  };
+  const path = pattern.replace(/:(\w+)(?:\{.*\})?/g, (_, name) => values[name]);
+  const target = /rollback|promote/.test(path) ? `${path}?to=1` : path;
+  if (method === 'GET') return visitor.get(target);
+  return visitor.post(target, path.includes('/upload') ? formOf(skills('b')) : { path: 'a' }, options);
+}
+
+async function tenantWithChannel(options = {}) {
+  const tenant = await server.createTenant({ files: skills('a'), ...options });
+  await tenant.api('PUT', '/channels/stable', { body: { release: 1 } });
+  return tenant;
+}
+
+const changesOf = async (tenant) =>
+  (await tenant.api('GET', '/audit?limit=1000')).body.items.filter(({ outcome }) => outcome === 'done');
+
+test('the table has every route', () => {
+  expect(ROWS.map(({ route }) => route).sort()).toEqual(ROUTES.map(({ method, path }) => `${method} ${path}`).sort());
+});
+
+describe('every route', () => {
+  let closed, open, strangers, members, changes;
+
+  beforeAll(async () => {
+    [closed, open] = [await tenantWithChannel(), await tenantWithChannel({ visibility: 'public' })];
+    const doomed = await closed.token('admin');
+    const revoked = await signedIn(server, doomed.token);
+    await closed.api('DELETE', `/tokens/${doomed.id}`);
+    strangers = {
+      none: visitorOf(server),
+      revoked,
+      other: await signedInAs(server, await server.createTenant(), 'admin'),
+    };
+    members = { operator: await signedIn(server, OPERATOR_TOKEN) };
+    for (const role of LEVELS.slice(0, 3)) members[role] = await signedInAs(server, closed, role);
+    changes = [await changesOf(closed), await changesOf(open)];
+  });
+
+  const guarded = ROWS.filter(({ level }) => level !== 'anyone');
+
+  test.each(guarded)('$route keeps out strangers, and roles below $level', async ({ level, route }) => {
+    for (const [who, visitor] of Object.entries(strangers)) {
+      const csrf = await visitor.csrfToken();
+      for (const slug of [closed.slug, 'no-such-tenant', open.slug]) {
+        const { status, location } = await request(visitor, route, slug, { csrf });
+        const label = `${who} at ${slug}`;
+        if (slug === open.slug && level === 'read') expect(status, label).toBe(200);
+        else if (who === 'other' && !route.includes(':tenant')) expect(status, label).toBe(403);
+        else if (route.startsWith('POST')) expect(status, label).toBe(401);
+        else expect(location, label).toMatch(/^\/console\/sign-in\?next=/);
+      }
+    }
+    for (const role of LEVELS.slice(0, LEVELS.indexOf(level))) {
+      expect((await request(members[role], route, closed.slug)).status, role).toBe(403);
+    }
+  });
+
+  test.each(ROWS.filter(({ route }) => route.startsWith('POST')))('$route checks for CSRF', async ({ route }) => {
+    const attempts = [
+      { csrf: null },
+      { csrf: await members.admin.csrfToken() },
+      { headers: { 'sec-fetch-site': 'same-site' } },
+    ];
+    for (const attempt of attempts) {
+      const { status, text } = await request(members.operator, route, closed.slug, attempt);
+      expect(status).toBe(403);
+      expect(text).toContain('csrf-check-failed');
+    }
+  });
+
+  test('none of those changed anything, and a member’s refused write is audited', async () => {
+    expect([await changesOf(closed), await changesOf(open)]).toEqual(changes);
+    expect((await closed.api('GET', '/audit?limit=1000')).body.items).toContainEqual(
+      expect.objectContaining({ actor: 'token:read', action: 'release.rollback', outcome: 'refused' }),
+    );
+    expect((await open.api('GET', '/audit')).body.items).toEqual(changes[1]);
+  });
+
+  test.each(guarded)('$route lets $level in', async ({ level, route }) => {
+    const tenant = route.startsWith('POST') ? await tenantWithChannel() : closed;
+    const visitor =
+      tenant === closed || level === 'operator' ? members[level] : await signedInAs(server, tenant, level);
+    const { status } = await request(visitor, route, tenant.slug);
+    expect(route.startsWith('GET') ? [200] : [200, 201, 303, 400, 404, 409]).toContain(status);
+  });
+});
+
+describe('a reader', () => {
+  const SECRETS = /unpromoted|filtered-out|hidden-channel|hidden-source|hidden message|[Rr]elease|latest/;
+  let tenant;
+
+  beforeAll(async () => {
+    tenant = await server.createTenant({ visibility: 'public' });
+    const origin = { source: 'hidden-source', message: 'hidden message' };
+    await tenant.upload(
+      { ...skills('filtered-out'), 'shown/SKILL.md': skillMd('shown', '[dead](nowhere.md)') },
+      origin,
+    );
+    await tenant.api('PUT', '/channels/stable', { body: { release: 1, include: ['shown'] } });
+    await tenant.api('PUT', '/channels/hidden-channel', { body: { release: 'latest' } });
+    await tenant.api('PATCH', '', { body: { defaultChannel: 'stable' } });
+    await tenant.upload({ ...skills('fresh'), 'shown/SKILL.md': skillMd('shown', 'unpromoted') }, origin);
+  });
+
+  test.each([
+    ['with no token', async () => visitorOf(server)],
+    ['with a token', () => signedInAs(server, tenant, 'read')],
+    ['held to a channel', () => signedInAs(server, tenant, 'read', { channels: ['stable'] })],
+  ])('%s learns nothing beyond its view', async (_, makeVisitor) => {
+    const visitor = await makeVisitor();
+    const get = (path) => visitor.get(`/t/${tenant.slug}${path}`);
+    for (const path of ['', '?q=thing', '?show=unlisted', '/skills/shown', '/skills/shown?as=source', '/connect']) {
+      const { status, text } = await get(path);
+      expect(status, path).toBe(200);
+      expect(text, path).not.toMatch(SECRETS);
+      expect(text, path).not.toMatch(/\bfresh\b|warning/);
+    }
+    for (const path of ['/skills/fresh', '/skills/filtered-out', '/zip/fresh', '/raw/filtered-out/SKILL.md']) {
+      expect((await get(path)).status, path).toBe(404);
+    }
+    const [real, imagined] = [await get('?channel=hidden-channel'), await get('?channel=imagined')];
+    expect(real.status).toBe(imagined.status);
+    expect([303, 403]).toContain(real.status);
+  });
+
+  test('whose channels leave out the default one starts in its own', async () => {
+    const own = await server.createTenant({ files: skills('a', 'b') });
+    await own.api('PUT', '/channels/only-b', { body: { release: 1, include: ['b'] } });
+    const visitor = await signedInAs(server, own, 'read', { channels: ['only-b'] });
+    const { text } = await visitor.get(`/t/${own.slug}`);
+    expect(text).toContain('/skills/b?channel=only-b');
+    expect(text).not.toContain('/skills/a');
+  });
+});

@@ -1,0 +1,259 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { formOf } from '../archives.js';
+import { OPERATOR_TOKEN, skillMd, skills, useServer } from '../harness.js';
+import { signedIn, signedInAs } from './visitor.js';
+
+const server = useServer({ SKILLDEPOT_CI_ISSUERS: 'gitlab=http://127.0.0.1:1' });
+
+let operator;
+
+beforeAll(async () => {
+  operator = await signedIn(server, OPERATOR_TOKEN);
+});
+
+/** A new tenant, with the operator's way to its pages. */
+async function tenantWith(files = undefined) {
+  const tenant = await server.createTenant({ files });
+  return {
+    ...tenant,
+    page: async (path = '') => (await operator.get(`/t/${tenant.slug}${path}`)).text,
+    post: (path, fields = {}) => operator.post(`/t/${tenant.slug}${path}`, fields),
+  };
+}
+
+const nextOf = (page) => /href="\/console([^"]+)">Next page/.exec(page)?.[1].replaceAll('&amp;', '&');
+
+async function everyPage(path, pattern) {
+  const found = [];
+  for (let at = path; at; ) {
+    const { text } = await operator.get(at);
+    found.push(Array.from(text.matchAll(pattern), (match) => match[1]));
+    at = nextOf(text);
+  }
+  return found;
+}
+
+describe('reading', () => {
+  test('long lists come in pages that miss nothing', async () => {
+    const names = Array.from({ length: 110 }, (_, index) => `s${String(index).padStart(3, '0')}`);
+    const { slug } = await tenantWith(skills(...names));
+    const lists = [
+      await everyPage(`/t/${slug}`, /\/skills\/(s\d+)"/g),
+      await everyPage(`/t/${slug}?q=thing`, /\/skills\/(s\d+)"/g),
+      await everyPage(`/t/${slug}/releases/1`, /skill=(s\d+)"/g),
+    ];
+    for (const pages of lists) {
+      expect(pages.length).toBeGreaterThan(1);
+      expect(pages.flat().sort()).toEqual(names);
+    }
+  });
+
+  test('the operator finds tenants by the start of their names', async () => {
+    const slugs = ['zz', ...Array.from({ length: 52 }, (_, index) => `zz-${10 + index}`)];
+    for (const slug of [...slugs, 'zy', 'zzz']) await server.createTenant({ slug });
+    const pages = await everyPage('/tenants?q=ZZ', /href="\/console\/t\/([\w-]+)"/g);
+    expect(pages.map(({ length }) => length)).toEqual([50, 4]);
+    expect(pages.flat()).toEqual([...slugs, 'zzz']);
+  });
+
+  test('a file with any name opens from the tree, and downloads as it is', async () => {
+    const names = ['a b#c?.txt', '100%.txt', '%41.txt', '資料/手順.txt'];
+    const tenant = await tenantWith({
+      ...skills('a'),
+      ...Object.fromEntries(names.map((name, index) => [`a/${name}`, `content ${index}`])),
+    });
+    const tree = /<nav class="tree".*?<\/nav>/s.exec(await tenant.page('/skills/a'))[0];
+    const contents = [];
+    for (const [, path] of tree.matchAll(/href="\/console([^"]+\.txt)"/g)) {
+      const raw = await operator.get(path.replace('/skills/', '/raw/'));
+      expect(raw.headers.get('content-disposition')).toMatch(/^attachment/);
+      expect((await operator.get(path)).text).toContain(`<span>${raw.text}</span>`);
+      contents.push(raw.text);
+    }
+    expect(contents.sort()).toEqual(names.map((_, index) => `content ${index}`));
+    expect(await tenant.page(`/skills/a/${encodeURIComponent('資料')}`)).toContain('<code>資料/</code>');
+  });
+
+  test('huge files and diffs are cut, and say so', async () => {
+    const tenant = await tenantWith({
+      'a/SKILL.md': skillMd('a', '* x\n'.repeat(200_000)),
+      'a/wide.txt': 'x'.repeat(3_000_000),
+    });
+    for (const [path, words] of [
+      ['/skills/a', 'The file goes on'],
+      ['/skills/a/wide.txt', 'The file goes on'],
+      ['/releases/1', 'Show this file alone'],
+      ['/releases/1', 'Too large to compare'],
+      ['/compare?to=1&skill=a&file=SKILL.md', 'skilldepot diff prints all of it'],
+    ]) {
+      const page = await tenant.page(path);
+      expect(page.includes(words), path).toBe(true);
+      expect(page.length).toBeLessThan(600_000);
+    }
+  });
+
+  test('Markdown that would multiply is shown as source', async () => {
+    const body = `[a]: ${'x'.repeat(50_000)}\n\n${'[a] '.repeat(10_000)}`;
+    const tenant = await tenantWith({ ...skills('a'), 'a/notes.md': body });
+    expect(await tenant.page('/skills/a/notes.md')).toContain('<div class="lines">');
+    expect(await tenant.page('/skills/a')).toContain('<article class="markdown"><p>Do the thing.</p>');
+  });
+
+  test('a diff numbers its lines, and shows characters that a reviewer would miss', async () => {
+    const tenant = await tenantWith({ 'a/SKILL.md': skillMd('a', 'Be kind.') });
+    await tenant.upload({ 'a/SKILL.md': skillMd('a', 'Be kind.\u{E0041}\u{E0042}') });
+    const page = await tenant.page('/releases/2');
+    expect(page).toContain('<div class="removed" data-before="5"><del>Be kind.</del>');
+    expect(page).toContain('<div class="added" data-after="5"><ins>Be kind.<mark>U+E0041 and 1 more</mark></ins>');
+  });
+
+  test('a release whose predecessor gc dropped still opens', async () => {
+    const tenant = await tenantWith(skills('a'));
+    for (const body of ['two', 'three']) await tenant.upload({ 'a/SKILL.md': skillMd('a', body) });
+    expect((await tenant.api('POST', '/gc', { body: { keep: 1 } })).status).toBe(200);
+    expect(await tenant.page('/releases/3')).toContain('<ins>three</ins>');
+    expect(await tenant.page('/versions/a')).toContain('Release 3');
+  });
+
+  test.each([
+    ['?cursor=x', 400],
+    ['?q=%00', 400],
+    ['?channel=nope', 404],
+    ['/skills/a/%00', 404],
+    ['/skills/%E0%A4%A', 404],
+    ['/versions/%00', 404],
+    ['/releases/9', 404],
+    ['/releases/99999999999', 400],
+    ['/releases?cursor=x', 400],
+    ['/compare?from=-1', 400],
+    ['/rollback', 400],
+    ['/usage?days=0', 400],
+    ['/nothing', 404],
+  ])('%s gets a page that says %i', async (path, expected) => {
+    const { slug } = await tenantWith(skills('a'));
+    const { status, headers, text } = await operator.get(`/t/${slug}${path}`);
+    expect(status).toBe(expected);
+    expect(text).toContain(`request ${headers.get('x-request-id')}`);
+  });
+});
+
+describe('changing', () => {
+  test('an upload is previewed without a trace, and published only onto what was previewed', async () => {
+    const tenant = await tenantWith(skills('a'));
+    expect((await tenant.post('/upload/preview', formOf(skills('b')))).text).toContain('data-newest="1"');
+    const refused = await tenant.post('/upload/preview', formOf({ 'c/SKILL.md': 'No frontmatter' }));
+    expect([refused.status, refused.text.includes('frontmatter-missing')]).toEqual([422, true]);
+    expect((await tenant.api('GET', '/audit')).body.items).toHaveLength(2);
+    expect((await tenant.post('/upload?ifRelease=0', formOf(skills('b')))).status).toBe(409);
+    expect((await tenant.post('/upload?ifRelease=1', formOf(skills('b')))).status).toBe(201);
+    expect(await tenant.paths()).toEqual(['a', 'b']);
+  });
+
+  test("a publisher stays within its token's bounds", async () => {
+    const tenant = await tenantWith(skills('a'));
+    const visitor = await signedInAs(server, tenant, 'publish', { source: 'web' });
+    const at = `/t/${tenant.slug}`;
+    expect((await visitor.post(`${at}/upload?takeover=true`, formOf(skills('a')))).status).toBe(403);
+    expect((await visitor.post(`${at}/upload?source=default`, formOf(skills('a')))).status).toBe(403);
+    expect((await visitor.post(`${at}/remove`, { path: 'a' })).status).toBe(403);
+  });
+
+  test('a skill is unlisted, found again, listed and removed', async () => {
+    const tenant = await tenantWith(skills('a', 'b'));
+    await tenant.post('/unlist', { path: 'a' });
+    expect(await tenant.paths()).toEqual(['b']);
+    expect(await tenant.page('?show=unlisted')).toContain('/skills/a"');
+    await tenant.post('/list', { path: 'a' });
+    expect((await tenant.post('/remove', { path: 'b' })).location).toMatch(/\/releases\/4\?/);
+    expect(await tenant.paths()).toEqual(['a']);
+  });
+
+  test('a rollback waits where a release came after its preview', async () => {
+    const tenant = await tenantWith(skills('a'));
+    for (const name of ['b', 'c']) await tenant.upload(skills(name));
+    const late = await tenant.post('/rollback?to=1', { newest: 2 });
+    expect([late.status, late.text.includes('name="newest" value="3"')]).toEqual([409, true]);
+    await tenant.post('/rollback?to=1&skill=b', { newest: 3 });
+    expect(await tenant.paths()).toEqual(['a', 'c']);
+  });
+
+  test("a channel's form is read as typed, and its preview keeps to its filter", async () => {
+    const tenant = await tenantWith(skills('a'));
+    await tenant.post('/channels', { name: ' web ', release: '1', include: '{a,b}\r\n\r\n x-* ', prompts: 'true' });
+    const channel = async () => (await tenant.api('GET', '/channels/web')).body;
+    expect(await channel()).toMatchObject({ release: 1, include: ['{a,b}', 'x-*'], tools: false, prompts: true });
+    expect((await tenant.post('/channels', { name: 'web', release: 'latest' })).status).toBe(409);
+    await tenant.upload(skills('b', 'c'));
+    expect(
+      Array.from((await tenant.page('/channels/web/promote')).matchAll(/skill=(\w+)"/g), ([, path]) => path),
+    ).toEqual(['b']);
+    await tenant.post('/channels/web', { include: '', tools: 'true' });
+    expect(await channel()).toMatchObject({ release: 1, tools: true, prompts: false });
+    await tenant.post('/channels/web/promote?to=latest');
+    expect(await tenant.paths('web')).toEqual(['a', 'b', 'c']);
+  });
+
+  test('a refused form comes back as it was filled in', async () => {
+    const tenant = await tenantWith();
+    const { status, text } = await tenant.post('/tokens', { name: 'night "shift"', role: 'admin', channels: 'latest' });
+    expect(status).toBe(400);
+    expect(text).toContain('Only a read token takes channels');
+    expect(text).toContain('value="night &quot;shift&quot;"');
+    expect(text).toContain('<option value="admin" selected="">');
+  });
+
+  test('settings and quota are saved in the units of the form', async () => {
+    const tenant = await tenantWith();
+    const fields = {
+      visibility: 'public',
+      defaultChannel: 'latest',
+      instructions: 'One\r\nTwo',
+      minTtl: '0.5',
+      maxTtl: '60',
+    };
+    await tenant.post('/settings', { ...fields, refuseSuspicious: 'true' });
+    await tenant.post('/quota', { skills: '7', mebibytes: '2', streams: '' });
+    expect((await tenant.post('/settings', { ...fields, minTtl: 'soon' })).status).toBe(400);
+    expect((await tenant.api('GET')).body).toMatchObject({
+      visibility: 'public',
+      instructions: 'One\nTwo',
+      refuseSuspicious: true,
+      cache: { minTtlMs: 500, maxTtlMs: 60_000, scope: 'auto' },
+      quota: { skills: 7, bytes: 2 * 2 ** 20, streams: 10_000 },
+    });
+  });
+
+  test('CI identities and roles are added and deleted', async () => {
+    const tenant = await tenantWith();
+    const publisher = {
+      name: 'web',
+      issuer: 'http://127.0.0.1:1',
+      repositoryId: '12',
+      ownerId: '3',
+      ref: 'refs/heads/main',
+      source: 'web',
+    };
+    for (const [page, route, fields, stored] of [
+      ['/publishers', '/publishers', { ...publisher, prefix: '' }, { ...publisher, system: 'gitlab' }],
+      [
+        '/people',
+        '/role-mappings',
+        { match: 'domain', value: '@Example.test', role: 'read' },
+        { domain: 'example.test' },
+      ],
+    ]) {
+      await tenant.post(page, fields);
+      expect((await tenant.api('GET', route)).body.items).toMatchObject([stored]);
+      await operator.post(/action="\/console([^"]+\/\w{16}\/delete)"/.exec(await tenant.page(page))[1]);
+      expect((await tenant.api('GET', route)).body.items).toEqual([]);
+    }
+  });
+
+  test('a tenant is created, and deleted only by its name', async () => {
+    await operator.post('/tenants', { slug: 'short-lived', visibility: 'private' });
+    expect((await operator.post('/t/short-lived/delete', { slug: 'short' })).status).toBe(400);
+    expect((await server.api('GET', '/tenants/short-lived')).status).toBe(200);
+    await operator.post('/t/short-lived/delete', { slug: 'short-lived' });
+    expect((await server.api('GET', '/tenants/short-lived')).status).toBe(404);
+  });
+});
