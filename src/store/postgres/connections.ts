@@ -16,10 +16,14 @@ const SESSION_SETTINGS = [
   "select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'",
 ].join('; ');
 
+// One upload can make a table a thousand times larger before PostgreSQL measures it again. A kept plan for a foreign
+// key, or a nested loop, that suited the small table would then take quadratic time.
+const PLANNING = 'discard plans; set local enable_nestloop = off';
+
 const BEGIN = {
   // Named, since the queries rely on seeing what was committed before they got a tenant's lock.
-  write: 'begin isolation level read committed',
-  snapshot: 'begin isolation level repeatable read read only',
+  write: `begin isolation level read committed; ${PLANNING}`,
+  snapshot: `begin isolation level repeatable read read only; ${PLANNING}`,
 };
 
 const DEADLOCK_ATTEMPTS = 3;

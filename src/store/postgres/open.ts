@@ -18,7 +18,7 @@ export async function openPostgres(url: string, { exclusive }: { exclusive: bool
     ...bind(slowReads, (_name, query, args) => slow.transaction('snapshot', ({ db }) => query(db, ...args))),
     ...bind(writes, (_name, query, args) => writing.transaction('write', ({ db }) => query(db, ...args))),
     shared: lookout,
-    search: (...args) => slow.statements(({ run }) => search(run, ...args)),
+    search: (...args) => slow.transaction('snapshot', ({ run }) => search(run, ...args)),
     // Not VACUUM FULL, which would stop every tenant's reads while it copies the tables.
     scrub: () => writing.statements(async ({ run }) => void (await run({ text: 'vacuum blobs, versions, search' }))),
     sizeInBytes: () =>
