@@ -56,7 +56,7 @@ async function freePort() {
 }
 
 /** The built server with its default settings, but for a raised rate limit. Its log goes to a file. */
-export async function startDepot(dataDir = scratchPath('data')) {
+export async function startDepot(dataDir = scratchPath('data'), settings = {}) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const env = {
@@ -64,6 +64,7 @@ export async function startDepot(dataDir = scratchPath('data')) {
     SKILLDEPOT_DATA_DIR: dataDir,
     SKILLDEPOT_ADMIN_TOKEN: OPERATOR_TOKEN,
     SKILLDEPOT_RATE_LIMIT: 1e6,
+    ...settings,
   };
   const logFile = scratchPath('log');
   const log = openSync(logFile, 'a');
