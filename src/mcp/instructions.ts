@@ -13,6 +13,10 @@ const GUIDE =
   "load it, through your host's own skill support if it shows there, or else with read_skill(name). " +
   'list_skills(query) searches them all.';
 
+/** How many descriptions begin. Where one must be cut, these words would be all that is left of it. */
+const STOCK_OPENING =
+  /^(?:this skill should be used|use(?: this(?: skill)?)?) (?:when(?:ever)?|to|for) (?:(?:the|a) user )?/i;
+
 export const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
 
 async function described(view: View, skills: readonly Placement[], room: number): Promise<string | undefined> {
@@ -24,7 +28,8 @@ async function described(view: View, skills: readonly Placement[], room: number)
   }));
   // Shortest first, so that the room they leave goes to the long ones.
   for (const [index, line] of lines.toSorted((a, b) => a.text.length - b.text.length).entries()) {
-    line.text = withinLength(line.text, Math.floor(spare / (lines.length - index)));
+    const share = Math.floor(spare / (lines.length - index));
+    if (line.text.length > share) line.text = withinLength(line.text.replace(STOCK_OPENING, ''), share);
     spare -= line.text.length;
   }
   return lines.map(({ path, text }) => `\n- ${path}: ${text}`).join('');

@@ -53,6 +53,12 @@ test.each([
   expect(instructions).toMatch(ending);
 });
 
+test('a description that must be cut loses its stock opening first', async () => {
+  const description = `This skill should be used when the user wants a refund. ${'More. '.repeat(50)}`;
+  const { instructions } = await discover(await server.createTenant({ files: numbered(30, description) }));
+  expect(instructions).toContain('- skill-0: wants a refund.');
+});
+
 async function withNamesakes() {
   const tenant = await server.createTenant({ files: { ...skills('a', 'unlisted'), 'a/more.md': 'More.' } });
   for (const prefix of ['api', 'web'])
