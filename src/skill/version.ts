@@ -42,6 +42,12 @@ export function digestOf(content: Uint8Array | string): string {
   return `sha256:${hash('sha256', content)}`;
 }
 
+/** Stored, and compared across releases: this recipe must never change. */
+export function skillDigestOf(files: Pick<SkillFile, 'path' | 'digest' | 'executable'>[]): string {
+  const sorted = files.toSorted((a, b) => comparePaths(a.path, b.path));
+  return digestOf(JSON.stringify(sorted.map((file) => [file.path, file.digest, file.executable])));
+}
+
 export function makeVersion(
   path: string,
   frontmatter: Frontmatter,
@@ -52,8 +58,7 @@ export function makeVersion(
   const resources = files.map(({ path: file, digest, size }) => ({ uri: uriOf(`${path}/${file}`), digest, size }));
   return {
     path,
-    // Stored, and compared across releases: this recipe must never change.
-    digest: digestOf(JSON.stringify(files.map((file) => [file.path, file.digest, file.executable]))),
+    digest: skillDigestOf(files),
     name: frontmatter.name,
     description: frontmatter.description,
     files,
