@@ -11,6 +11,11 @@ import { packageFile } from '../runtime/package.js';
 
 const SLUG = 'demo';
 
+const shellQuoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** Not `npx skilldepot`: outside the checkout, that would run whatever a registry holds under the name. */
+const ALIAS = `alias skilldepot=${shellQuoted(`node "${packageFile('dist/cli/main.js').replace(/["$`]/g, '\\$&')}"`)}`;
+
 function examplesAsTar(): Readable {
   const folder = packageFile('examples/skills');
   const archive = pack();
@@ -36,7 +41,9 @@ export async function setUpDemo({ catalog, intake, publicUrl }: Services): Promi
   MCP URL   ${url}/mcp
   Console   ${publicUrl}/console
 
-Lost it? \`npx skilldepot admin-token\` makes a new operator token, which works everywhere.`;
+Lost it? \`skilldepot admin-token\` makes a new operator token, which works in every tenant.
+
+  ${ALIAS}`;
   }
 
   const body = { stream: examplesAsTar(), contentType: undefined, contentLength: undefined };
@@ -50,8 +57,9 @@ Lost it? \`npx skilldepot admin-token\` makes a new operator token, which works 
 
 Try this next, in another terminal:
 
+  ${ALIAS}
   export SKILLDEPOT_URL=${url} SKILLDEPOT_TOKEN=${secret}
-  npx skilldepot verify $SKILLDEPOT_URL/mcp
-  npx skilldepot connect claude-code
-  npx skilldepot publish path/to/your/skills`;
+  skilldepot verify $SKILLDEPOT_URL/mcp
+  skilldepot connect claude-code
+  skilldepot publish path/to/your/skills`;
 }
