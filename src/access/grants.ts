@@ -56,12 +56,15 @@ export function grantWithToken(tenant: Tenant, member: Member, request: GrantReq
   });
 }
 
-export function grantAsPerson(
-  tenant: Tenant,
+export async function grantAsPerson(
+  tenant: Tenant | undefined,
   person: Person,
   request: GrantRequest,
   days: number,
 ): Promise<GrantRecord> {
+  // The same whether or not the tenant exists.
+  const refusal = noRole(person, 'that reads these skills');
+  if (!tenant) throw refusal;
   const reads = (mapping: RoleMappingRecord) => {
     try {
       requireView(tenant, mapping, request.channel);
@@ -72,7 +75,7 @@ export function grantAsPerson(
   };
   return createGrant(tenant, actorOf(person), request, async () => {
     const parent = (await mappingsOf(tenant, person)).find(reads);
-    if (!parent) throw noRole(person, 'that reads these skills');
+    if (!parent) throw refusal;
     return { parent, expiresAt: Date.now() + days * DAY_MS };
   });
 }

@@ -29,9 +29,13 @@ export function problemAnswer(status: number, code: string, detail: string, extr
   };
 }
 
-export function refusalAnswer({ kind, code, message, details }: Refusal, requestId: string): ProblemAnswer {
+export function refusalAnswer(
+  { kind, code, message, details }: Refusal,
+  requestId: string,
+  challenge = 'Bearer',
+): ProblemAnswer {
   const answer = problemAnswer(STATUS_OF[kind], code, message, { problems: details.problems, requestId });
-  if (kind === 'unauthenticated') answer.headers['www-authenticate'] = 'Bearer';
+  if (kind === 'unauthenticated') answer.headers['www-authenticate'] = challenge;
   if (details.retryAfterSeconds) answer.headers['retry-after'] = String(details.retryAfterSeconds);
   return answer;
 }

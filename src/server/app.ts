@@ -7,6 +7,8 @@ import type { Services } from '../http/services.js';
 import { mountInstall } from '../install/mount.js';
 import { mountMcp } from '../mcp/mount.js';
 import type { Subscriptions } from '../mcp/subscriptions.js';
+import { mountSignIn } from '../signin/mount.js';
+import { challengeAt } from '../signin/paths.js';
 import { Refusal } from '../skill/refusal.js';
 
 const respond = ({ body, ...init }: ProblemAnswer): Response => new Response(body, init);
@@ -26,6 +28,7 @@ export function createApp(services: Services, subscriptions: Subscriptions): App
   mountInstall(app, services);
   mountApi(app, services);
   mountConsole(app, services);
+  mountSignIn(app, services);
 
   app.notFound((c) => {
     const message = `There is no route for ${c.req.method} here. The REST API is described at /api/v1/openapi.json; MCP is at /t/{tenant}/mcp.`;
@@ -33,7 +36,10 @@ export function createApp(services: Services, subscriptions: Subscriptions): App
   });
   app.onError((error, c) => {
     const requestId = c.env.incoming.id;
-    if (error instanceof Refusal) return respond(refusalAnswer(error, requestId));
+    if (error instanceof Refusal) {
+      const challenge = services.oauth ? challengeAt(services.publicUrl, c.req.path) : undefined;
+      return respond(refusalAnswer(error, requestId, challenge));
+    }
     services.log.error({ err: error, requestId }, 'request failed');
     return respond(
       problemAnswer(

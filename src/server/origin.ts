@@ -42,6 +42,8 @@ export function originCheck(
       );
     }
     if (origin === undefined) return true;
+    // Following a link sends no Origin, but the redirect after a provider's sign-in form may. Its page can read nothing.
+    if (request.method === 'GET' && request.headers['sec-fetch-mode'] === 'navigate') return true;
     if (!allowed.has(origin) && !(anyLoopback && isLoopbackUrl(origin))) {
       return refuse(
         'origin-not-allowed',

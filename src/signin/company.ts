@@ -15,7 +15,7 @@ const VOUCHED = { kind: 'signin:vouched', seconds: 120 };
 
 type Step = typeof BEGUN;
 
-const expired = () =>
+export const signInExpired = () =>
   new Refusal('malformed', 'sign-in-expired', 'This sign-in has expired, or began in another browser. Start again.');
 
 export function companyOf({ company }: Services): Company {
@@ -48,7 +48,7 @@ async function take<Kept>(services: Services, c: RequestContext, step: Step, ret
   const { store } = services.catalog;
   const kept = /^[\da-f]{64}$/.test(id) ? (await store.readRecord(step.kind, id))?.value : undefined;
   const isOurs = kept?.browser === hashSecret(secret) && kept.returnPath === returnPath;
-  if (!isOurs || !(await store.deleteRecord(step.kind, id))) throw expired();
+  if (!isOurs || !(await store.deleteRecord(step.kind, id))) throw signInExpired();
   return kept as Kept;
 }
 
@@ -68,7 +68,7 @@ export async function beginCompanySignIn(services: Services, c: RequestContext, 
 export async function answerCallback(services: Services, c: RequestContext): Promise<Response> {
   const company = companyOf(services);
   const begun = await services.catalog.store.readRecord(BEGUN.kind, hashSecret(c.req.query('state') ?? ''));
-  if (!begun) throw expired();
+  if (!begun) throw signInExpired();
   const returnPath = String(begun.value.returnPath);
   const { checks } = await take<{ checks: SignInChecks }>(services, c, BEGUN, returnPath);
   const person = await company.personFrom(new URL(c.req.url).search, checks);

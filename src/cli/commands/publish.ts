@@ -3,7 +3,8 @@ import { formatSize } from '../../intake/size.js';
 import type { Problem } from '../../skill/problem.js';
 import { ApiClient, ApiError, type ClientOptions, jsonOption, urlOption } from '../client.js';
 import { addLayoutOptions, wholeNumber } from '../layout-options.js';
-import { describeProblem, printJson, UsageError } from '../output.js';
+import { describeProblem, printJson } from '../output.js';
+import { signInAsCiJob } from '../publish/ci-identity.js';
 import { originOf } from '../publish/origin.js';
 import { payloadOf } from '../publish/payload.js';
 import { Progress } from '../publish/progress.js';
@@ -27,7 +28,7 @@ interface UploadFlags {
   ifRelease?: number;
 }
 
-type PublishOptions = ClientOptions & UploadFlags & { retries: number };
+type PublishOptions = ClientOptions & UploadFlags & { retries: number; publisher?: string };
 
 export function define(command: Command): void {
   command
@@ -46,20 +47,24 @@ export function define(command: Command): void {
     .option('--commit <sha>', 'the commit to keep with the release (default: from CI or git)')
     .option('--if-release <number>', 'refuse unless this is the newest release', wholeNumber)
     .option('--retries <count>', 'how often to retry a busy server or a dropped connection', wholeNumber, 5)
+    .option('--publisher <name>', 'in CI: which publisher to act as, where the job fits several')
     .addOption(jsonOption())
-    .addHelpText('after', '\nThe token comes from SKILLDEPOT_TOKEN, and needs the role publish or admin.')
+    .addHelpText(
+      'after',
+      '\nThe token comes from SKILLDEPOT_TOKEN, and needs the role publish or admin.\nWithout one, a GitHub Actions or GitLab CI job signs in as a publisher.',
+    )
     .action(publish);
 }
 
-async function publish(path: string, { url, json, retries, ...flags }: PublishOptions): Promise<void> {
+async function publish(path: string, { url, json, retries, publisher, ...flags }: PublishOptions): Promise<void> {
   const client = new ApiClient({ url });
   const tenant = client.tenantPath.slice('/tenants/'.length);
-  await authenticate(client);
+  const job = client.token ? undefined : await signInAsCiJob(client, publisher);
   const progress = new Progress();
   try {
     progress.show(`Reading ${path}…`);
     const payload = await payloadOf(path);
-    const upload = { ...originOf(path), ...flags };
+    const upload = { ...originOf(path), ...(job && { source: job.source }), ...flags };
     if (upload.strict) refuseWarnings(payload.problems);
     // Said now, since they may be why the server finds no skill.
     for (const problem of payload.problems) progress.say(describeProblem(problem));
@@ -86,11 +91,6 @@ async function publish(path: string, { url, json, retries, ...flags }: PublishOp
   } finally {
     progress.clear();
   }
-}
-
-/** Settles which token the upload carries. */
-async function authenticate(client: ApiClient): Promise<void> {
-  if (!client.token) throw new UsageError('Set SKILLDEPOT_TOKEN to a token with the role publish or admin');
 }
 
 /** As the server would, had it seen them. */

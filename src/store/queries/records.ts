@@ -60,6 +60,13 @@ export const writes = {
     return (await db.orm.delete(records).where(key).returning({ id: records.id })).length > 0;
   },
 
+  /** Replaces the record of `fromKind` that has the same id. False, with nothing added, where there was none. */
+  async moveRecord(db: Db, fromKind: string, record: StoredRecord): Promise<boolean> {
+    const moved = await writes.deleteRecord(db, fromKind, record.id);
+    if (moved) await writes.putRecord(db, record);
+    return moved;
+  },
+
   async deleteExpiredRecords(db: Db): Promise<void> {
     const { records } = db.tables;
     await db.orm.delete(records).where(lte(records.expiresAt, Date.now()));

@@ -1,0 +1,42 @@
+import type { CiTokenJson } from '../../api/ci-tokens.js';
+import type { ApiClient } from '../client.js';
+import { UsageError } from '../output.js';
+
+const TIMEOUT_MS = 30_000;
+
+function howToSignIn(env: NodeJS.ProcessEnv, audience: string): string {
+  const token = 'Set SKILLDEPOT_TOKEN to a token with the role publish or admin';
+  if (env.GITHUB_ACTIONS) return `${token}, or give this job "permissions: id-token: write"`;
+  if (env.GITLAB_CI) return `${token}, or give this job "id_tokens: SKILLDEPOT_ID_TOKEN: aud: ${audience}"`;
+  return token;
+}
+
+/** GitLab hands a job its token in a variable; GitHub has it ask. */
+async function idTokenFor(audience: string, env: NodeJS.ProcessEnv): Promise<string> {
+  const { SKILLDEPOT_ID_TOKEN: given, ACTIONS_ID_TOKEN_REQUEST_URL: at, ACTIONS_ID_TOKEN_REQUEST_TOKEN: key } = env;
+  if (given) return given;
+  if (!at || !key) throw new UsageError(howToSignIn(env, audience));
+  const url = new URL(at);
+  url.searchParams.set('audience', audience);
+  try {
+    const response = await fetch(url, {
+      headers: { authorization: `Bearer ${key}` },
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    if (!response.ok) throw new Error(`status ${response.status}`);
+    return ((await response.json()) as { value: string }).value;
+  } catch (error) {
+    const { message } = ((error as Error).cause ?? error) as Error;
+    throw new Error(`GitHub gave this job no OIDC token: ${message}`, { cause: error });
+  }
+}
+
+/** The audience is the URL that we send to, never one that a server names: it could name another service's. */
+export async function signInAsCiJob(client: ApiClient, publisher: string | undefined): Promise<CiTokenJson> {
+  const tenant = client.tenantPath.slice('/tenants/'.length);
+  const idToken = await idTokenFor(`${client.target.server}/t/${tenant}`, process.env);
+  client.token = undefined;
+  const issued = await client.json<CiTokenJson>('POST', '/ci-tokens', { tenant, idToken, publisher });
+  client.token = issued.token;
+  return issued;
+}

@@ -1,0 +1,89 @@
+import type { App, RequestContext } from '../http/env.js';
+import { limitRequest, senderOf } from '../http/gate.js';
+import type { Services } from '../http/services.js';
+import { Refusal } from '../skill/refusal.js';
+import { answerCallback } from './company.js';
+import type { AuthorizationServer } from './oauth/server.js';
+import { refusalPage } from './page.js';
+import { CALLBACK_PATH, CONSENT_PATH, mcpResourceAt, OAUTH_PATHS, RESOURCE_METADATA_PATH, SCOPE } from './paths.js';
+
+type Handler = (c: RequestContext) => Promise<Response> | Response;
+
+/** These routes take no bearer token, since they are how one is had. Each counts against its sender's address. */
+export function mountSignIn(app: App, services: Services): void {
+  const limited =
+    (handle: Handler): Handler =>
+    (c) => {
+      limitRequest(services, c);
+      return handle(c);
+    };
+  const forPeople =
+    (handle: Handler): Handler =>
+    async (c) => {
+      try {
+        return await limited(handle)(c);
+      } catch (error) {
+        if (error instanceof Refusal) return refusalPage(c, error);
+        throw error;
+      }
+    };
+
+  if (services.company)
+    app.get(
+      CALLBACK_PATH,
+      forPeople((c) => answerCallback(services, c)),
+    );
+  if (!services.oauth) return;
+
+  const server = onFirstUse(async () => (await import('./oauth/server.js')).createAuthorizationServer(services));
+  const to =
+    (step: keyof AuthorizationServer): Handler =>
+    async (c) =>
+      (await server())[step](c);
+  const storing =
+    (handle: Handler): Handler =>
+    (c) => {
+      services.limits.countSignIn(senderOf(services, c));
+      return handle(c);
+    };
+
+  app.get(
+    `${RESOURCE_METADATA_PATH}/*`,
+    limited((c) => resourceMetadata(services, c)),
+  );
+  app.get('/.well-known/oauth-authorization-server', limited(to('protocol')));
+  // The one form that a client looks for under a public URL with a path.
+  app.get('/.well-known/openid-configuration', limited(to('protocol')));
+  app.get(OAUTH_PATHS.jwks, limited(to('protocol')));
+  app.post(OAUTH_PATHS.registration, limited(storing(to('protocol'))));
+  app.post(OAUTH_PATHS.token, limited(to('protocol')));
+  app.post(OAUTH_PATHS.revocation, limited(to('protocol')));
+  app.get(OAUTH_PATHS.authorization, forPeople(storing(to('authorize'))));
+  app.get(`${OAUTH_PATHS.authorization}/:uid`, forPeople(to('protocol')));
+  app.get(`${CONSENT_PATH}/:uid`, forPeople(to('askConsent')));
+  app.post(`${CONSENT_PATH}/:uid`, forPeople(to('takeConsent')));
+  if (services.company) app.get(`${CONSENT_PATH}/:uid/company`, forPeople(to('takeCompanyConsent')));
+}
+
+function resourceMetadata({ publicUrl }: Services, c: RequestContext): Response | Promise<Response> {
+  const resource = mcpResourceAt(c.req.path.slice(RESOURCE_METADATA_PATH.length));
+  if (!resource) return c.notFound();
+  return c.json({
+    resource: publicUrl + resource.path,
+    authorization_servers: [publicUrl],
+    scopes_supported: [SCOPE],
+    bearer_methods_supported: ['header'],
+  });
+}
+
+/** A failure is not kept: the database may be back for the next request. */
+function onFirstUse<Value>(create: () => Promise<Value>): () => Promise<Value> {
+  let made: Promise<Value> | undefined;
+  return () => {
+    made ??= create().catch((error) => {
+      made = undefined;
+      throw error;
+    });
+    return made;
+  };
+}

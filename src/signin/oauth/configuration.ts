@@ -1,0 +1,94 @@
+import { type Configuration, errors } from 'oidc-provider';
+import { addressOf } from '../../access/address.js';
+import type { Services } from '../../http/services.js';
+import { errorPage, PAGE_HEADERS } from '../page.js';
+import { CONSENT_PATH, mcpResourceNamed, OAUTH_PATHS, SCOPE } from '../paths.js';
+import { adapterFor } from './adapter.js';
+import { fitMetadata } from './clients.js';
+import type { Keys } from './keys.js';
+import { fetchPublic } from './public-fetch.js';
+
+const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
+
+const OFF = { enabled: false };
+
+export function configurationOf(services: Services, keys: Keys): Configuration {
+  const { catalog, publicUrl } = services;
+  return {
+    adapter: (model) => adapterFor(catalog, model),
+    jwks: { keys: keys.signing },
+    cookies: {
+      keys: keys.cookies,
+      names: { session: 'skilldepot_oauth', interaction: 'skilldepot_consent', resume: 'skilldepot_resume' },
+    },
+    routes: OAUTH_PATHS,
+    scopes: ['openid', 'offline_access', SCOPE],
+    responseTypes: ['code'],
+    clientAuthMethods: ['none', 'client_secret_basic', 'client_secret_post', 'private_key_jwt'],
+    pkce: { required: () => true },
+    // The validator is the library's one hook that sees a client's metadata before it is judged.
+    extraClientMetadata: {
+      properties: ['application_type'],
+      validator: (_ctx, _key, _value, metadata) => fitMetadata(metadata),
+    },
+    features: featuresOf(services),
+    fetch: fetchPublic,
+    // The server has checked the Origin by now.
+    clientBasedCORS: () => true,
+    interactions: { url: (_ctx, { uid }) => `${publicUrl}${CONSENT_PATH}/${uid}` },
+    findAccount: async (_ctx, id) =>
+      (await catalog.store.findGrant(id)) && { accountId: id, claims: () => ({ sub: id }) },
+    expiresWithSession: () => false,
+    issueRefreshToken: () => true,
+    rotateRefreshToken: true,
+    revokeGrantPolicy: () => true,
+    ttl: {
+      AuthorizationCode: MINUTE,
+      Interaction: 15 * MINUTE,
+      AccessToken: HOUR,
+      IdToken: HOUR,
+      RefreshToken: 30 * DAY,
+      // Neither is used: no session is kept, and each grant is given its own end.
+      Session: MINUTE,
+      Grant: MINUTE,
+    },
+    async renderError(ctx, { error, error_description: description }) {
+      ctx.set(PAGE_HEADERS);
+      ctx.type = 'html';
+      ctx.body = String(await errorPage(`${description ?? 'The request was refused'} (${error})`));
+    },
+  };
+}
+
+function featuresOf({ publicUrl, limits, trustProxy }: Services): Configuration['features'] {
+  const notOneMcpUrl = () =>
+    new errors.InvalidTarget(`resource must be one MCP URL of this server, such as ${publicUrl}/t/acme/mcp`);
+  return {
+    devInteractions: OFF,
+    dPoP: OFF,
+    pushedAuthorizationRequests: OFF,
+    rpInitiatedLogout: OFF,
+    userinfo: OFF,
+    registration: { enabled: true, issueRegistrationAccessToken: false },
+    revocation: { enabled: true, allowedPolicy: (_ctx, client, token) => token.clientId === client.clientId },
+    clientIdMetadataDocument: {
+      enabled: true,
+      ack: 'draft-03',
+      allowFetch(ctx) {
+        if (ctx) limits.countSignIn(addressOf(ctx.req, trustProxy));
+        return true;
+      },
+    },
+    resourceIndicators: {
+      enabled: true,
+      useGrantedResource: () => true,
+      defaultResource() {
+        throw notOneMcpUrl();
+      },
+      getResourceServerInfo(ctx, indicator) {
+        if (Array.isArray(ctx.oidc.params?.resource) || !mcpResourceNamed(publicUrl, indicator)) throw notOneMcpUrl();
+        return { scope: SCOPE, accessTokenFormat: 'opaque' };
+      },
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import { html } from 'hono/html';
+import { isLoopbackUrl } from '../../access/loopback.js';
+import { type Markup, page } from '../page.js';
+import type { McpResource } from '../paths.js';
+
+export interface Question {
+  clientId: string;
+  clientName: string;
+  redirectUri: string;
+  resource: McpResource;
+}
+
+/** Shows only what the request itself says, so it is the same whether or not the tenant exists. */
+export function consentPage(question: Question, companyIssuer: string | undefined, fault?: string): Markup {
+  const { clientId, clientName, redirectUri, resource } = question;
+  const redirect = new URL(redirectUri);
+  const isWeb = /^https?:$/.test(redirect.protocol);
+  const isLocal = !isWeb || isLoopbackUrl(redirectUri);
+  const describedAt = URL.parse(clientId)?.host;
+  return page(
+    'Allow access',
+    html`<h1>Let this app read the skills of ${resource.slug}?</h1>
+${fault && html`<p class="fault" role="alert">${fault}</p>`}
+<dl>
+<dt>App</dt>
+<dd><bdi>${clientName}</bdi>
+<small>${describedAt ? `As described by ${describedAt}` : 'The app chose this name; nobody has checked it'}</small></dd>
+<dt>Returns to</dt>
+<dd><strong>${isWeb ? redirect.host : `${redirect.protocol}//${redirect.host}`}</strong></dd>
+<dt>May read</dt>
+<dd>${resource.slug}, ${resource.channel ? `channel ${resource.channel}` : 'default channel'}
+<small>It can change nothing</small></dd>
+</dl>
+<p class="note">${
+      isLocal
+        ? 'This goes to a program on your computer, and any program can use any name.'
+        : `Whoever runs ${redirect.host} gets this access.`
+    } Go on only if you have just asked it to connect.</p>
+${
+  companyIssuer &&
+  html`<form method="post"><button class="main" name="choice" value="company">Allow, signing in at ${new URL(companyIssuer).host}</button></form>`
+}
+<form method="post">
+<label for="token">${companyIssuer ? 'Or use your' : 'Your'} token for ${resource.slug}</label>
+<input id="token" name="token" type="password" autocomplete="off" required aria-describedby="kept">
+<small id="kept">The app never sees it. Revoking the token ends this access.</small>
+<button class="${companyIssuer ? '' : 'main'}" name="choice" value="token">Allow with this token</button>
+</form>
+<form method="post"><button name="choice" value="deny">Deny</button></form>`,
+  );
+}
