@@ -35,7 +35,7 @@ const FILES = {
   'billing/Makefile': 'all:\n',
   'billing/assets/logo.png': Uint8Array.of(137, 80, 78, 71, 0, 255),
   'billing/notes/50% off #1?.md': 'An odd name',
-  "billing/notes/(it's) ~!.md": 'Reserved characters',
+  "billing/notes/logo@2x c++ (it's) a=b,c;d&e$~!.md": 'Reserved characters',
   'billing/notes/請求書.md': '\uFEFF請求書\r\n',
   'billing/notes/latin-1.txt': Uint8Array.of(99, 97, 102, 233),
   'billing/refunds/SKILL.md': skillMd('refunds'),
