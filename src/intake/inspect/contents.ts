@@ -66,6 +66,7 @@ function checkPaths({ folder, items }: Candidate, notes: Note[]): void {
     if (Buffer.byteLength(spelling.path) > MAX_PATH_BYTES) {
       const message = `A path may take ${MAX_PATH_BYTES} bytes within its skill, and this one takes more. Shorten it.`;
       notes.push(error('path-too-long', message, { file }));
+      continue;
     }
     const conflict = previous && conflictOf(previous, spelling, folder);
     if (conflict) notes.push(error('path-conflict', conflict, { file }));
