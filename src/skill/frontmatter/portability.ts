@@ -59,7 +59,13 @@ export function unportableLines({ source, root, tokens, lineAt }: Syntax): Set<n
   };
   visit(root);
   if (root && isMap(root) && root.flow) mark(root);
+  let afterComment = false;
+  let lastLine = -1;
   for (const { type, source: text, line } of tokens) {
+    // After a line with only a comment, the library forgets how far a value's later lines must be indented.
+    if (afterComment && (type === 'block-scalar-header' || (type === 'scalar' && text.includes('\n')))) lines.add(line);
+    if (type !== 'space' && type !== 'newline')
+      [afterComment, lastLine] = [type === 'comment' && line > lastLine, line];
     if (UNPORTABLE_TOKENS.has(type) || AMBIGUOUS_CHARACTER.test(text)) lines.add(line);
   }
   if (source.includes('\t')) for (const { index } of source.matchAll(TAB_INDENT)) lines.add(lineAt(index));

@@ -115,7 +115,16 @@ const typed = fc
 /** A scalar or flow collection over several lines, where parsers differ most. */
 const continued = fc
   .tuple(
-    fc.constantFrom('v: ', 'v:\n  ', 'v:\n- ', 'v:\n  w: ', 'v:\n  - w: ', 'metadata:\n  w: '),
+    fc.constantFrom(
+      'v: ',
+      'v:\n  ',
+      'v:\n#c\n  ',
+      'v:\n  w:\n #c\n    ',
+      'v:\n- ',
+      'v:\n  w: ',
+      'v:\n  - w: ',
+      'metadata:\n  w: ',
+    ),
     fc.constantFrom('|', '>', '|-', '>-', '|+', '>+', '> # c', '|1', 'text', 'text ', '"a', "'a", '[a,', '{a: b,', ''),
     fc.array(fc.tuple(fc.oneof(indent, fc.constant('     ')), fc.oneof(word, soup, fc.constant(''))), { maxLength: 5 }),
     fc.constantFrom('', '', 'z: 1\n', '# c\n', '     "\n', "     '\n", '     ]\n', '     }\n'),
