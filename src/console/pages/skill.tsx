@@ -115,6 +115,11 @@ async function skillPage(visit: ViewVisit): Promise<Page> {
         <LinkButton href={link(`/zip/${skill.path}`, { channel })} icon="download">
           Download zip
         </LinkButton>
+        <div class="to-files">
+          <LinkButton href="#files" icon="folder">
+            {countOf(version.files.length, 'file')}
+          </LinkButton>
+        </div>
       </Heading>
       {isPublisher && <SkillTabs visit={visit} path={skill.path} current="Files" />}
       <div class="columns">
@@ -127,7 +132,7 @@ async function skillPage(visit: ViewVisit): Promise<Page> {
           )}
           {shown}
         </div>
-        <div class="stack">
+        <div class="stack" id="files">
           <Card title="Files" aside={<span class="meta">{version.files.length}</span>}>
             <FileTree files={version.files} current={current} hrefOf={hrefOf} />
           </Card>

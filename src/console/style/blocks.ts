@@ -112,6 +112,7 @@ export const BLOCKS = `
   .totals .meta { display: none; }
   .ranking :is(th, td) { padding-right: 0.7rem; }
   .problems > li { flex-direction: column; }
+  .across .facts { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0.75rem; }
   .counts { flex-basis: 100%; padding-left: 3rem; }
 }
 `;

@@ -28,7 +28,7 @@ export const CONTENT = `
 .picture { display: block; max-width: calc(100% - 2rem); margin: 1.5rem auto; }
 
 .lines { padding: 0.5rem 0; font: 0.8125rem/1.6 var(--mono); tab-size: 4; }
-.lines > div { display: flex; }
+.lines > div { display: flex; min-height: 1.6em; }
 .lines > div > * { flex: 1; order: 2; min-width: 0; padding: 0 1rem; text-decoration: none; white-space: pre-wrap; }
 .lines > div::after, .diff > div::before { flex: none; width: 2.9rem; color: var(--muted); text-align: right; white-space: nowrap; }
 .lines > div::after { content: attr(data-after); }

@@ -43,7 +43,7 @@ main, .stack { display: grid; grid-template-columns: minmax(0, 1fr); align-conte
 .bare .panel { gap: 1.25rem; padding: 1.75rem; }
 .bare .lead { margin-top: 0.35rem; }
 .bare main > .meta { padding: 0 1rem; text-align: center; }
-noscript:empty, #upload-result:empty { display: none; }
+.actions:empty, .meta:empty, #upload-result:empty, .to-files { display: none; }
 
 .heading { display: flex; flex-wrap: wrap; align-items: flex-end; justify-content: space-between; gap: 0.75rem 2rem; }
 .heading > :first-child { flex: 1 1 22rem; min-width: 0; }
@@ -59,7 +59,8 @@ noscript:empty, #upload-result:empty { display: none; }
 
 @media (max-width: 68rem) {
   .columns, .columns.reversed, .columns.even { grid-template-columns: minmax(0, 1fr); }
-  .hosts { flex-direction: row; overflow-x: auto; padding: 4px; }
+  .hosts { flex-direction: row; overflow-x: auto; padding: 4px 2.5rem 4px 4px; mask-image: var(--fade); }
+  .to-files { display: block; }
 }
 @media (max-width: 48rem) {
   .framed { display: block; }
@@ -72,7 +73,10 @@ noscript:empty, #upload-result:empty { display: none; }
   .tenant span { display: none; }
   .tenant a { margin: 0; }
   .account { margin: 0 0.5rem 0 auto; padding: 0; border: 0; }
-  .nav { order: 1; flex: 1 0 100%; width: 100%; flex-direction: row; overflow-x: auto; padding: 4px; scrollbar-width: none; }
+  .nav {
+    order: 1; flex: 1 0 100%; width: 100%; flex-direction: row; overflow-x: auto; padding: 4px 2.5rem 4px 4px;
+    scrollbar-width: none; mask-image: var(--fade);
+  }
   .nav a { gap: 0.4rem; padding: 0.55rem 0.7rem; }
   .framed main { gap: 1rem; padding: 1.25rem 1rem 3rem; }
   h1 { font-size: 1.375rem; }

@@ -9,6 +9,7 @@ export const THEME = `
   --warn: #7d5200; --warn-soft: #fcf1d4; --info: #1f5596; --info-soft: #e6effb;
   --loads: #12917b; --reads: #8fd0c0; --downloads: #f0b13c;
   --shadow: 0 1px 2px rgb(27 34 32 / 5%);
+  --fade: linear-gradient(to left, transparent, #000 2.5rem);
   --sans: -apple-system, BlinkMacSystemFont, "Segoe UI", Inter, Roboto, "Helvetica Neue", Arial, sans-serif;
   --mono: ui-monospace, SFMono-Regular, Menlo, Consolas, "Liberation Mono", monospace;
 }
