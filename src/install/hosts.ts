@@ -72,7 +72,7 @@ function claudeCode(to: Connection): Snippet[] {
     shell('Run', `claude mcp add --transport http ${word(to.name)} ${word(mcpUrlOf(to))}${header}`),
     json('.mcp.json', { mcpServers: { [to.name]: { type: 'http', url: mcpUrlOf(to), headers: headersOf(to) } } }),
     syncInto('.claude/skills', to),
-    ...(to.token ? [] : [shell('Add a public view as a plugin marketplace', marketplace)]),
+    ...(to.token ? [] : [shell('Add a public view on https:// as a plugin marketplace', marketplace)]),
   ];
 }
 
@@ -171,7 +171,7 @@ export const HOSTS: readonly Host[] = [
   {
     id: 'skills-cli',
     title: 'The skills CLI',
-    note: 'It sends no token, so the view must be public. Unless told not to, it reports the URL to its makers.',
+    note: 'It sends no token, so it reaches public views only, and sync does the rest. Unless told not to, it reports the URL to its makers.',
     snippets: (to) => [
       to.token ? syncInto('.agents/skills', to) : shell('Run', `DISABLE_TELEMETRY=1 npx skills add ${word(to.url)}`),
     ],

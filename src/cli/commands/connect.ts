@@ -36,7 +36,9 @@ export function define(command: Command): void {
       });
       show(options, { host: id, title, note, snippets }, () => {
         printLine(`${title}. ${note}`);
-        if (options.token) printLine(`Where these name ${TOKEN_VARIABLE}, or run sync, it must hold a read token.`);
+        if (options.token && snippets.some(({ language }) => language !== 'text')) {
+          printLine(`${TOKEN_VARIABLE} must hold a read token. For a public view, or for OAuth, ask with --no-token.`);
+        }
         for (const [index, snippet] of snippets.entries()) {
           const heading = index === 0 ? snippet.title : `Or ${snippet.title.replace(/^./, (c) => c.toLowerCase())}`;
           for (const line of ['', `${heading}:`, '', ...snippet.text.split('\n')]) printLine(line);

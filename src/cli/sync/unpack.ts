@@ -5,7 +5,7 @@ import yauzl from 'yauzl';
 import { MAX_SKILL_BYTES, MAX_SKILL_FILES } from '../../skill/limits.js';
 import { quoted } from '../../skill/note.js';
 import { SKILL_FILE } from '../../skill/uri.js';
-import { digestOf, makeVersion } from '../../skill/version.js';
+import { digestOf, skillDigestOf } from '../../skill/version.js';
 import type { Installation } from './state.js';
 
 type SkillFiles = Installation['files'];
@@ -37,9 +37,7 @@ async function filesIn(archive: Buffer): Promise<(SkillFiles[number] & { bytes: 
 /** Checks a skill's zip against its digest, then writes it to a new folder: plain files only, never links. */
 export async function unpackSkill(archive: Buffer, digest: string, folder: string): Promise<SkillFiles> {
   const files = await filesIn(archive);
-  const manifest = files.map((file) => ({ ...file, size: file.bytes.length, mimeType: '', text: false }));
-  if (makeVersion('', { name: '', description: '' }, manifest, []).digest !== digest)
-    throw new Error("What the server sent does not match the skill's digest.");
+  if (skillDigestOf(files) !== digest) throw new Error("What the server sent does not match the skill's digest.");
   if (!files.some(({ path }) => path === SKILL_FILE)) throw new Error(`It has no ${SKILL_FILE}.`);
   for (const { path, bytes, executable } of files) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });

@@ -6,17 +6,12 @@ import { expect, onTestFinished, test } from 'vitest';
 import { ApiClient } from '../../../src/cli/client.js';
 import { syncOnce } from '../../../src/cli/sync/pass.js';
 import { Source } from '../../../src/cli/sync/source.js';
-import { digestOf, makeVersion } from '../../../src/skill/version.js';
+import { digestOf, skillDigestOf } from '../../../src/skill/version.js';
 import { zipOf } from '../../archives.js';
 import { emptyFolder, treeOf, treeOnDisk } from '../../trees.js';
 
 const digestOfSkill = (files) =>
-  makeVersion(
-    'a',
-    {},
-    Object.entries(files).map(([path, text]) => ({ path, digest: digestOf(text), executable: false })),
-    [],
-  ).digest;
+  skillDigestOf(Object.entries(files).map(([path, text]) => ({ path, digest: digestOf(text), executable: false })));
 
 /** Syncs from a server that says what it is told to, into a folder whose surroundings can be checked. */
 async function syncFrom(page, archive, { busyAtFirst = false } = {}) {
