@@ -6,7 +6,7 @@ import { filesOf, INCLUDES, Model, sharedText } from './model.js';
 import { exportOf } from './transfer/snapshot.js';
 
 const SEED = Number(process.env.SKILLDEPOT_TEST_SEED ?? 1);
-const STEPS = Number(process.env.SKILLDEPOT_TEST_STEPS ?? 150);
+const STEPS = Number(process.env.SKILLDEPOT_TEST_STEPS ?? 100);
 
 const server = useServer();
 

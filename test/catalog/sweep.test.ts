@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { digestOf } from '../../src/skill/version.js';
+import { digestOf, makeVersion } from '../../src/skill/version.js';
 import { skillMd, skills, useServer } from '../harness.js';
 
 const server = useServer();
@@ -66,6 +66,20 @@ describe('gc', () => {
       const stored = await server.running.services.catalog.tenant(tenant.slug);
       expect(String(await stored.blob(digestOf(text)))).toBe(text);
     }
+  });
+
+  it("leaves no unsearchable version where it takes the files of another process's publish", async () => {
+    const tenant = await server.createTenant();
+    const { store, id } = await server.running.services.catalog.tenant(tenant.slug);
+    const text = skillMd('late', 'A marmot.');
+    const file = { path: 'SKILL.md', digest: digestOf(text), size: text.length, executable: false };
+    const frontmatter = { name: 'late', description: 'Use when you need late.' };
+    const version = makeVersion('late', frontmatter, [{ ...file, mimeType: 'text/markdown', text: true }], []);
+    await store.stageBlobs(id, [{ digest: file.digest, bytes: new TextEncoder().encode(text) }]);
+    await post(tenant, '/gc', { keep: 1 });
+    await store.stageVersions(id, [version]);
+    expect((await tenant.upload({ 'late/SKILL.md': text })).body.skills[0].digest).toBe(version.digest);
+    expect((await tenant.api('GET', '/skills?q=marmot')).body.items).toHaveLength(1);
   });
 
   it('drops what a failed publish had staged', async () => {

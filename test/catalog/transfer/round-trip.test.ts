@@ -78,8 +78,8 @@ it('gives the tenant as it was at the start, past the upload limit and whatever 
 it('breaks off an export that a gc overtakes, and outlives a reader that leaves', async () => {
   const tenant = await largeTenant(10);
   const [overtaken, abandoned] = [await requestExport(tenant), await requestExport(tenant)];
-  await abandoned.body.cancel();
+  abandoned.destroy();
   await tenant.api('POST', '/gc', { body: { keep: 1 } });
-  await expect(overtaken.arrayBuffer()).rejects.toThrow('terminated');
+  await expect(buffer(overtaken)).rejects.toThrow('aborted');
   expect(await tenant.paths()).toHaveLength(10);
 });

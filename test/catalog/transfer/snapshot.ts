@@ -1,15 +1,19 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { buffer } from 'node:stream/consumers';
 import { expect } from 'vitest';
 import { digestOf } from '../../../src/skill/version.js';
 import { bearer, OPERATOR_TOKEN, skillMd, skills } from '../../harness.js';
 
-export const requestExport = (tenant, init = {}) =>
-  fetch(`${tenant.viewUrl().replace('/t/', '/api/v1/tenants/')}/export`, { headers: bearer(OPERATOR_TOKEN), ...init });
-
-export async function exportOf(tenant) {
-  const response = await requestExport(tenant);
-  expect(response.status).toBe(200);
-  return Buffer.from(await response.arrayBuffer());
+/** Not by `fetch`, which answers a broken connection by opening a spare one that holds up the server's stop. */
+export async function requestExport(tenant) {
+  const url = `${tenant.viewUrl().replace('/t/', '/api/v1/tenants/')}/export`;
+  const [response] = await once(request(url, { headers: bearer(OPERATOR_TOKEN), agent: false }).end(), 'response');
+  expect(response.statusCode).toBe(200);
+  return response;
 }
+
+export const exportOf = async (tenant) => buffer(await requestExport(tenant));
 
 /** Gives a tenant one of everything that history can hold: releases 2 to 8, of which 4 is purged. */
 export async function makeHistory(tenant) {
