@@ -1,0 +1,231 @@
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { deleteExpired } from '../../../src/access/expiry.js';
+import { hashSecret } from '../../../src/access/secret.js';
+import { answerOf, bearer, modernRequest, OPERATOR_TOKEN, skills, useServer } from '../../harness.js';
+import { registeredHost, statusAt, visitor } from '../hosts.js';
+
+const server = useServer({ SKILLDEPOT_OAUTH: 'true' });
+
+afterEach(() => vi.useRealTimers());
+
+const later = (ms) => vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + ms });
+
+async function connected(role = 'read', bounds = {}) {
+  const tenant = await server.createTenant({ files: skills('a') });
+  const [own, host] = [await tenant.token(role, bounds), await registeredHost(server.url)];
+  const tokens = await host.connect(tenant.mcpUrl(), own.token);
+  expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(200);
+  return { tenant, own, host, tokens };
+}
+
+describe('an access token', () => {
+  test("works at its one MCP URL and nowhere else, though an admin's token made it", async () => {
+    const { tenant, host, own, tokens } = await connected('admin');
+    const token = tokens.access_token;
+    const open = await server.createTenant({ visibility: 'public' });
+    for (const url of [tenant.mcpUrl('latest'), open.mcpUrl()]) expect(await statusAt(url, tokens), url).toBe(401);
+    for (const path of ['/skills', '/tokens', '']) expect((await tenant.api('GET', path, { token })).status).toBe(401);
+    expect((await tenant.upload(skills('b'), { token })).status).toBe(401);
+    expect((await fetch(`${tenant.viewUrl()}/files/a/SKILL.md`, { headers: bearer(token) })).status).toBe(401);
+    expect((await host.consent(tenant.mcpUrl(), { choice: 'token', token })).status).toBe(401);
+    expect(await statusAt(tenant.mcpUrl(), { access_token: tokens.refresh_token })).toBe(401);
+    expect((await host.refresh(tokens, { resource: open.mcpUrl() })).body.error).toBe('invalid_target');
+    expect((await tenant.mcp('skills/list', {}, { token: own.token })).status).toBe(200);
+  });
+
+  test('lasts an hour, and a refresh gives another', async () => {
+    const { tenant, host, tokens } = await connected();
+    later(3_601_000);
+    expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(401);
+    expect(await statusAt(tenant.mcpUrl(), (await host.refresh(tokens)).body)).toBe(200);
+  });
+
+  test('is stored only as its hash', async () => {
+    const { tokens } = await connected();
+    const { store } = server.running.services.catalog;
+    for (const [kind, secret] of Object.entries({
+      AccessToken: tokens.access_token,
+      RefreshToken: tokens.refresh_token,
+    })) {
+      const record = await store.readRecord(`oauth:${kind}`, hashSecret(secret));
+      expect(record.value.kind).toBe(kind);
+      expect(JSON.stringify(record)).not.toContain(secret);
+    }
+  });
+});
+
+describe('a grant', () => {
+  test('rotates its refresh token, and ends when an old one comes back', async () => {
+    const { tenant, host, tokens } = await connected();
+    const next = (await host.refresh(tokens)).body;
+    expect(next.refresh_token).not.toBe(tokens.refresh_token);
+    expect(await statusAt(tenant.mcpUrl(), next)).toBe(200);
+    expect((await host.refresh(tokens)).body.error).toBe('invalid_grant');
+    expect(await statusAt(tenant.mcpUrl(), next)).toBe(401);
+    expect((await host.refresh(next)).body.error).toBe('invalid_grant');
+  });
+
+  test('never lets two refreshes that come at once both through', async () => {
+    const { host, tokens } = await connected();
+    const answers = await Promise.all([1, 2, 3, 4].map(() => host.refresh(tokens)));
+    expect(answers.map(({ status }) => status).sort()).toEqual([200, 400, 400, 400]);
+  });
+
+  test.each([
+    ['its token is revoked', ({ tenant, own }) => tenant.api('DELETE', `/tokens/${own.id}`)],
+    [
+      'its host revokes the access token',
+      ({ host, tokens }) => host.post('/oauth/revoke', { token: tokens.access_token }),
+    ],
+    [
+      'its host revokes the refresh token',
+      ({ host, tokens }) => host.post('/oauth/revoke', { token: tokens.refresh_token }),
+    ],
+    [
+      'an admin revokes it',
+      async ({ tenant }) => tenant.api('DELETE', `/grants/${(await tenant.api('GET', '/grants')).body.items[0].id}`),
+    ],
+    ['its tenant is deleted', ({ tenant }) => tenant.api('DELETE')],
+  ])('ends, with its open stream, once %s', async (_when, end) => {
+    const made = await connected();
+    const { tenant, host, tokens } = made;
+    const wanted = { notifications: { resourcesListChanged: true } };
+    const stream = await fetch(tenant.mcpUrl(), modernRequest('subscriptions/listen', wanted, tokens.access_token));
+    expect((await end(made)).status).toBeLessThan(300);
+    expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(401);
+    expect((await host.refresh(tokens)).body.error).toBe('invalid_grant');
+    expect(await stream.text()).toContain('acknowledged');
+  });
+
+  test("is listed for its tenant's admins, and can't be revoked by another tenant or host", async () => {
+    const { tenant, tokens } = await connected();
+    const { items } = (await tenant.api('GET', '/grants')).body;
+    expect(items).toMatchObject([{ clientName: 'Test host', grantedBy: 'token:read', resource: tenant.mcpUrl() }]);
+    expect((await (await server.createTenant()).api('DELETE', `/grants/${items[0].id}`)).status).toBe(404);
+    await (await registeredHost(server.url)).post('/oauth/revoke', { token: tokens.refresh_token });
+    expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(200);
+  });
+
+  test('expires with its token, and is then deleted', async () => {
+    const { tenant, host, tokens } = await connected('read', {
+      expiresAt: new Date(Date.now() + 600_000).toISOString(),
+    });
+    later(601_000);
+    expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(401);
+    expect((await host.refresh(tokens)).body.error).toBe('invalid_grant');
+    vi.useRealTimers();
+    // The store's own thread keeps the real time.
+    const { store } = server.running.services.catalog;
+    const stored = await server.running.services.catalog.tenant(tenant.slug);
+    const [grant] = await store.listGrants(stored.id, '', 1);
+    const add = () =>
+      stored.change('settings', { name: 'test' }, (stamp) =>
+        store.createGrant(stamp('test'), { ...grant, id: 'old', expiresAt: 1 }),
+      );
+    await add();
+    await expect(add()).rejects.toThrow();
+    await deleteExpired(store);
+    await add();
+    expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(200);
+  });
+
+  test('outlives a restart, as does a consent page that is open', async () => {
+    const { tenant, own, host, tokens } = await connected();
+    const browser = visitor();
+    const page = await browser.go(host.authorizeUrl(tenant.mcpUrl()));
+    await server.restart();
+    await vi.waitFor(() => fetch(`${server.url}/healthz`));
+    expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(200);
+    expect((await host.refresh(tokens)).status).toBe(200);
+    expect((await browser.go(page.url, { choice: 'token', token: own.token })).result.code).toBeTruthy();
+  });
+});
+
+describe('an authorization', () => {
+  test('needs PKCE and one MCP URL of this server', async () => {
+    const [host, url] = [await registeredHost(server.url), server.tenant('any').mcpUrl()];
+    const errorOf = async (target) => (await visitor().go(target)).result.error;
+    expect(await errorOf(host.authorizeUrl(url, { code_challenge: undefined, code_challenge_method: undefined }))).toBe(
+      'invalid_request',
+    );
+    expect(await errorOf(host.authorizeUrl(url, { code_challenge_method: 'plain' }))).toBe('invalid_request');
+    expect(await errorOf(host.authorizeUrl(url, { prompt: 'none' }))).toBe('login_required');
+    for (const resource of [undefined, `${server.url}/api/v1`, `${url}?x`, 'https://other.example/t/any/mcp'])
+      expect(await errorOf(host.authorizeUrl(resource)), resource).toBe('invalid_target');
+    expect(await errorOf(`${host.authorizeUrl(url)}&resource=${server.tenant('two').mcpUrl()}`)).toBe('invalid_target');
+  });
+
+  test('gives a code that works once, and only with its verifier', async () => {
+    const { tenant, own, host } = await connected();
+    const { result } = await host.consent(
+      tenant.mcpUrl(),
+      { choice: 'token', token: ` ${own.token}\n` },
+      { state: 's' },
+    );
+    expect(result).toMatchObject({ state: 's', iss: server.url });
+    expect((await host.exchange(result.code, { code_verifier: 'x'.repeat(43) })).body.error).toBe('invalid_grant');
+    const tokens = (await host.exchange(result.code)).body;
+    expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(200);
+    expect((await host.exchange(result.code)).body.error).toBe('invalid_grant');
+    expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(401);
+  });
+
+  test.each(['skills:read', 'openid profile mcp', 'offline_access'])(
+    'takes the scope %j for reading',
+    async (scope) => {
+      const { tenant, own, host } = await connected();
+      const tokens = await host.connect(tenant.mcpUrl().replace('localhost', 'LOCALHOST'), own.token, { scope });
+      expect(tokens.scope).toBe('skills:read');
+      expect(await statusAt(tenant.mcpUrl(), (await host.refresh(tokens)).body)).toBe(200);
+    },
+  );
+
+  test('is given only by a token that reads that view', async () => {
+    const { tenant, own, host } = await connected();
+    await tenant.api('PUT', '/channels/beta', { body: { release: 'latest' } });
+    const stranger = await (await server.createTenant()).token('admin');
+    const attempt = (url, token) => host.consent(url, { choice: 'token', token });
+    expect((await attempt(tenant.mcpUrl('beta'), own.token)).status).toBe(403);
+    expect((await attempt(tenant.mcpUrl(), OPERATOR_TOKEN)).status).toBe(403);
+    expect((await attempt(tenant.mcpUrl(), '')).status).toBe(401);
+    const [there, nowhere] = [
+      await attempt(tenant.mcpUrl(), stranger.token),
+      await attempt(server.tenant('nowhere').mcpUrl(), stranger.token),
+    ];
+    expect([there.status, there.text.replaceAll(tenant.slug, 'nowhere')]).toEqual([401, nowhere.text]);
+    expect((await host.consent(tenant.mcpUrl(), { choice: 'deny' })).result.error).toBe('access_denied');
+    expect((await tenant.api('GET', '/grants')).body.items).toHaveLength(1);
+    for (const token of [await tenant.token('read', { channels: ['beta'] }), await tenant.token('publish')])
+      expect(await statusAt(tenant.mcpUrl('beta'), await host.connect(tenant.mcpUrl('beta'), token.token))).toBe(200);
+  });
+
+  test('is answered only by the browser that began it, and asks again each time', async () => {
+    const { tenant, own, host } = await connected();
+    const [browser, form] = [visitor(), { choice: 'token', token: own.token }];
+    const page = await browser.go(host.authorizeUrl(tenant.mcpUrl()));
+    expect((await visitor().go(page.url, form)).status).toBe(400);
+    expect((await browser.go(page.url, form)).result.code).toBeTruthy();
+    expect((await browser.go(page.url, form)).status).toBe(400);
+    expect((await browser.go(host.authorizeUrl(tenant.mcpUrl()))).text).toContain('Let this app read');
+  });
+});
+
+test("an MCP URL's 401 leads to its metadata, alike whether or not the tenant exists", async () => {
+  const tenant = await server.createTenant();
+  for (const url of [tenant.mcpUrl(), tenant.mcpUrl('none'), server.tenant('nowhere').mcpUrl()]) {
+    const metadataUrl = `${server.url}/.well-known/oauth-protected-resource${new URL(url).pathname}`;
+    for (const token of [undefined, 'wrong']) {
+      const { status, headers } = await answerOf(await fetch(url, modernRequest('skills/list', {}, token)));
+      expect([status, headers.get('www-authenticate')]).toEqual([
+        401,
+        `Bearer resource_metadata="${metadataUrl}", scope="skills:read"`,
+      ]);
+    }
+    expect(await (await fetch(metadataUrl)).json()).toMatchObject({
+      resource: url,
+      authorization_servers: [server.url],
+    });
+  }
+  for (const url of [`${server.url}/t/a%22%0Ab/mcp`, `${server.url}/api/v1/tenants`])
+    expect((await fetch(url, { method: 'POST' })).headers.get('www-authenticate')).toBe('Bearer');
+});
