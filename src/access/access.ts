@@ -12,8 +12,8 @@ const isLive = (member: Member): boolean => (member.expiresAt ?? Infinity) > Dat
 
 export class Access {
   readonly #known = new LRUCache<string, KnownMember>({ max: 50_000 });
-  /** Secrets are random, so one that has failed never starts to work. */
-  readonly #failed = new LRUCache<string, true>({ max: 5_000 });
+  /** Secrets are random, so one that has failed won't start to work, unless the clock was wrong. */
+  readonly #failed = new LRUCache<string, true>({ max: 5_000, ttl: 60_000 });
 
   constructor(
     private readonly catalog: Catalog,

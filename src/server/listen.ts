@@ -1,19 +1,35 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer, type Server, type ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import type { Settings } from './settings.js';
 
 /** How long requests in flight get to finish. */
 const GRACE_MS = 25_000;
 
-export async function listen({ host, port }: Settings): Promise<Server> {
-  const server = createServer({
-    // Longer than a proxy's own idle time, so that the proxy is the one to hang up.
-    keepAliveTimeout: 125_000,
-    headersTimeout: 15_000,
-    // Room for a full-size upload on a slow line.
-    requestTimeout: 15 * 60_000,
-    connectionsCheckingInterval: 5_000,
+export const TIMEOUTS = {
+  // Longer than a proxy's own idle time, so that the proxy is the one to hang up.
+  keepAliveTimeout: 125_000,
+  headersTimeout: 15_000,
+  // Room for a full-size upload on a slow line.
+  requestTimeout: 15 * 60_000,
+  stallTimeout: 60_000,
+  connectionsCheckingInterval: 5_000,
+};
+
+/** Hangs up on a client that has stopped sending or reading, but never because our own work takes long. */
+function dropStalled(server: Server, afterMs: number): void {
+  const latest = new WeakMap<Socket, ServerResponse>();
+  server.on('request', (request, response) => latest.set(request.socket, response));
+  server.setTimeout(afterMs, (socket) => {
+    const response = latest.get(socket);
+    const isOurTurn = response?.req.complete && !response.writableEnded && socket.writableLength === 0;
+    if (!isOurTurn) socket.destroy();
   });
+}
+
+export async function listen({ host, port }: Settings, { stallTimeout, ...options } = TIMEOUTS): Promise<Server> {
+  const server = createServer(options);
+  dropStalled(server, stallTimeout);
   // A large backlog, since every listening host reconnects at once after a restart.
   server.listen({ host, port, backlog: 4096 });
   try {

@@ -106,15 +106,17 @@ describe('a grant', () => {
     expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(200);
   });
 
-  test('expires with its token, and is then deleted', async () => {
+  test('expires with its token', async () => {
     const { tenant, host, tokens } = await connected('read', {
       expiresAt: new Date(Date.now() + 600_000).toISOString(),
     });
     later(601_000);
     expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(401);
     expect((await host.refresh(tokens)).body.error).toBe('invalid_grant');
-    vi.useRealTimers();
-    // The store's own thread keeps the real time.
+  });
+
+  test('is deleted once it has expired, and not before', async () => {
+    const { tenant, tokens } = await connected();
     const { store } = server.running.services.catalog;
     const stored = await server.running.services.catalog.tenant(tenant.slug);
     const [grant] = await store.listGrants(stored.id, '', 1);

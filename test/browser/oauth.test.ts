@@ -1,0 +1,103 @@
+import { Client, StreamableHTTPClientTransport, UnauthorizedError } from '@modelcontextprotocol/client';
+import { SkillsClient } from '@modelcontextprotocol/client/ext/skills';
+import axe from 'axe-core';
+import { afterAll, afterEach, expect, test, vi } from 'vitest';
+import { skills, useServer } from '../harness.js';
+import { serveOnLoopback, startProvider } from '../providers.js';
+import { launchChromium } from './chromium.js';
+
+const provider = await startProvider();
+const server = useServer({ SKILLDEPOT_OAUTH: 'true', ...provider.env });
+const redirectUrl = `${await serveOnLoopback((_request, response) => response.end('Connected'))}/done`;
+const browser = await launchChromium();
+afterAll(() => browser.close());
+afterEach(() => vi.useRealTimers());
+
+/** The official client, which knows only the MCP URL. It has met the 401, and its consent page is open. */
+async function hostAtConsent(mcpUrl, colorScheme) {
+  const kept = {};
+  const keep = (key) => (value) => {
+    kept[key] = value;
+  };
+  const authProvider = {
+    redirectUrl,
+    clientMetadata: {
+      client_name: 'Test <b>host</b>',
+      redirect_uris: [redirectUrl],
+      token_endpoint_auth_method: 'none',
+    },
+    clientInformation: () => kept.client,
+    saveClientInformation: keep('client'),
+    tokens: () => kept.tokens,
+    saveTokens: keep('tokens'),
+    codeVerifier: () => kept.verifier,
+    saveCodeVerifier: keep('verifier'),
+    discoveryState: () => kept.discovery,
+    saveDiscoveryState: keep('discovery'),
+    redirectToAuthorization: keep('url'),
+  };
+  const transport = () => new StreamableHTTPClientTransport(new URL(mcpUrl), { authProvider });
+  const newClient = () => new Client({ name: 'test-host', version: '1' });
+  const first = transport();
+  await expect(newClient().connect(first)).rejects.toThrow(UnauthorizedError);
+
+  const page = await browser.newPage({ colorScheme });
+  const complaints = [];
+  page.on('console', (message) => message.text().includes('Content Security') && complaints.push(message.text()));
+  await page.goto(kept.url.href);
+  await page.evaluate(axe.source);
+  expect([complaints, (await page.evaluate('axe.run()')).violations]).toEqual([[], []]);
+  return {
+    kept,
+    page,
+    async finish() {
+      await page.waitForURL(`${redirectUrl}?*`);
+      await first.finishAuth(new URL(page.url()).searchParams);
+    },
+    async listed() {
+      const client = newClient();
+      await client.connect(transport());
+      const { skills } = await new SkillsClient(client).list();
+      await client.close();
+      return skills.map(({ uri }) => uri);
+    },
+  };
+}
+
+test('the official client signs in with a token, refreshes, and outlives a restart', async () => {
+  const tenant = await server.createTenant({ files: skills('refunds') });
+  const { kept, page, finish, listed } = await hostAtConsent(tenant.mcpUrl(), 'light');
+  const shown = await page.innerText('main');
+  for (const text of ['Test <b>host</b>', new URL(redirectUrl).host, `${tenant.slug}, default channel`])
+    expect(shown).toContain(text);
+
+  const allowWith = async (token) => {
+    await page.getByLabel('token for').fill(token);
+    await page.getByLabel('token for').press('Enter');
+  };
+  await allowWith('mistyped');
+  expect(await page.getByRole('alert').innerText()).toContain('not a valid token');
+  await allowWith((await tenant.token('read')).token);
+  await finish();
+  expect(await listed()).toEqual(['skill://refunds/SKILL.md']);
+
+  for (const meanwhile of [async () => {}, () => server.restart()]) {
+    const before = kept.tokens;
+    await meanwhile();
+    await vi.waitFor(() => fetch(`${server.url}/healthz`));
+    expect([await listed(), kept.tokens]).toEqual([['skill://refunds/SKILL.md'], before]);
+    const now = Date.now() + 3_601_000;
+    vi.useRealTimers().useFakeTimers({ toFake: ['Date'], now });
+    expect(await listed()).toEqual(['skill://refunds/SKILL.md']);
+    expect(kept.tokens.refresh_token).not.toBe(before.refresh_token);
+  }
+});
+
+test("the official client signs in through the company's provider, on another site", async () => {
+  const tenant = await server.createTenant({ files: skills('refunds') });
+  await tenant.api('POST', '/role-mappings', { body: { domain: 'example.com', role: 'read' } });
+  const { page, finish, listed } = await hostAtConsent(tenant.mcpUrl(), 'dark');
+  await page.getByRole('button', { name: 'Allow, signing in at' }).click();
+  await finish();
+  expect(await listed()).toEqual(['skill://refunds/SKILL.md']);
+});
