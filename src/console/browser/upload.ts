@@ -56,7 +56,7 @@ async function send(url: string, doing: string, extra: Record<string, string> = 
     else result.textContent = `The answer was ${response.status} ${response.statusText}. A proxy may limit uploads.`;
     status.textContent = `Chosen: ${what}`;
     publishButton.disabled = !result.querySelector('[data-newest]');
-    result.scrollIntoView({ block: 'nearest' });
+    result.querySelector('.notice')?.scrollIntoView({ block: 'nearest' });
   } catch {
     if (signal.aborted) return;
     result.replaceChildren();
@@ -69,16 +69,18 @@ function preview(files = chosen): void {
   if (chosen.length > 0) void send(form.dataset.preview ?? '', 'Checking');
 }
 
-zone.addEventListener('dragover', (event) => {
+// Anywhere on the page: a drop beside the zone would make the browser open the file, and lose the form.
+document.addEventListener('dragover', (event) => {
   event.preventDefault();
   zone.classList.add('over');
 });
-zone.addEventListener('dragleave', () => zone.classList.remove('over'));
-zone.addEventListener('drop', async (event) => {
+document.addEventListener('dragleave', () => zone.classList.remove('over'));
+document.addEventListener('drop', async (event) => {
   event.preventDefault();
   zone.classList.remove('over');
   try {
-    if (event.dataTransfer) preview((await Promise.all(droppedFiles(event.dataTransfer))).flat());
+    if (event.dataTransfer?.types.includes('Files'))
+      preview((await Promise.all(droppedFiles(event.dataTransfer))).flat());
   } catch {
     status.textContent = "The browser couldn't read all of that. Pack it as a zip, and drop the zip.";
   }

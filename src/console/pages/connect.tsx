@@ -31,7 +31,8 @@ export const connectRoute: Route = get('/t/:tenant/connect', 'read', async (visi
           {token ? (
             <p class="meta">
               It needs a token. The settings below read it from <code>{TOKEN_VARIABLE}</code>, so they are safe to
-              commit. {hasLevel(principal, 'admin') && <a href={link('/tokens')}>Make a read token</a>}
+              commit. {services.oauth && 'A host that speaks OAuth needs only the URL, and asks you to sign in. '}
+              {hasLevel(principal, 'admin') && <a href={link('/tokens')}>Make a read token</a>}
             </p>
           ) : (
             <p class="meta">It is public, and needs no token.</p>
