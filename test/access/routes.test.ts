@@ -36,7 +36,25 @@ const ROUTES = {
   [`PATCH ${TENANT}/channels/:name`]: 'admin',
   [`DELETE ${TENANT}/channels/:name`]: 'admin',
   [`GET ${TENANT}/audit`]: 'admin',
+  [`GET ${TENANT}/usage`]: 'publish',
+  [`POST ${TENANT}/purge`]: 'admin',
+  [`POST ${TENANT}/gc`]: 'admin',
+  [`GET ${TENANT}/export`]: 'admin',
+  [`POST ${TENANT}/import`]: 'admin',
+  [`POST ${TENANT}/publishers`]: 'admin',
+  [`GET ${TENANT}/publishers`]: 'admin',
+  [`DELETE ${TENANT}/publishers/:id`]: 'admin',
+  [`POST ${TENANT}/role-mappings`]: 'admin',
+  [`GET ${TENANT}/role-mappings`]: 'admin',
+  [`DELETE ${TENANT}/role-mappings/:id`]: 'admin',
+  [`GET ${TENANT}/grants`]: 'admin',
+  [`DELETE ${TENANT}/grants/:id`]: 'admin',
+  'GET /metrics': 'operator',
   ...inViews('ALL', '/mcp'),
+  ...inViews('GET', '/.well-known/agent-skills/index.json'),
+  ...inViews('GET', '/marketplace.json'),
+  ...inViews('GET', '/archives/:archive'),
+  ...inViews('GET', '/files/:path{.+}'),
 };
 
 const OPEN = ['GET /healthz', 'GET /readyz', 'GET /api/v1/openapi.json'];
@@ -55,6 +73,10 @@ const MCP_METHODS = [
   'resources/read',
   'resources/directory/read',
   'subscriptions/listen',
+  'tools/list',
+  'tools/call',
+  'prompts/list',
+  'prompts/get',
 ];
 
 const LEVELS = ['elsewhere', 'read', 'publish', 'admin', 'operator'];
