@@ -47,7 +47,7 @@ Lost it? \`skilldepot admin-token\` makes a new operator token, which works in e
   }
 
   const body = { stream: examplesAsTar(), contentType: undefined, contentLength: undefined };
-  const { skills } = await publish(intake, tenant, OPERATOR, body, { source: 'examples', message: 'Example skills' });
+  const { skills } = await publish(intake, tenant, OPERATOR, body, { message: 'Example skills' });
   const { secret } = await createToken(tenant, OPERATOR, { name: 'demo', role: 'admin' });
   return `The private tenant "${SLUG}" serves ${skills.length} example skills.
 

@@ -59,8 +59,8 @@ const ROUTES = {
 
 const OPEN = ['GET /healthz', 'GET /readyz', 'GET /api/v1/openapi.json'];
 
-/** These take a session or an OAuth exchange in place of a bearer token, and have tables of their own. */
-const ELSEWHERE = /^\w+ \/console\b/;
+/** These take a session or a CI job's own token in place of a bearer token, and have tables of their own. */
+const ELSEWHERE = /^\w+ \/console\b|^POST \/api\/v1\/ci-tokens$/;
 
 const MCP_METHODS = [
   'server/discover',

@@ -49,6 +49,6 @@ test("the README's quick start, and what the first start suggests, work as typed
 
   const suggested = server.output.stderr
     .split('in another terminal:')[1]
-    .replace('path/to/your/skills', 'examples/skills');
+    .replace('path/to/your/skills', '~/my-project/.claude/skills');
   expect(await type(suggested)).toContain(`${server.url}/t/demo/mcp`);
 });
