@@ -3,6 +3,8 @@
 # Under Settings > Secrets and variables > Actions, set:
 #   variable SKILLDEPOT_PACKAGE   your copy of skilldepot: the URL of an `npm pack` tarball, or git+https://….git#<tag>
 #   variable SKILLDEPOT_URL       your tenant, such as https://skills.example.com/t/acme
+#
+# It needs no secret once an admin has made this repository a publisher (docs/sign-in.md). Otherwise also set:
 #   secret   SKILLDEPOT_TOKEN     a token with the role `publish`
 name: Skills
 
@@ -13,6 +15,8 @@ on:
 
 permissions:
   contents: read
+  # Lets the job prove to skilldepot which repository and branch it runs for.
+  id-token: write
 
 # One run at a time for each branch, so that an older commit can't land after a newer one.
 concurrency:

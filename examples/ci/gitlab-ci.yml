@@ -5,6 +5,8 @@
 #   SKILLDEPOT_PACKAGE   your copy of skilldepot: the URL of an `npm pack` tarball, or git+https://….git#<tag>
 #                        (not protected: merge requests need it)
 #   SKILLDEPOT_URL       your tenant, such as https://skills.example.com/t/acme
+#
+# It needs no secret once an admin has made this project a publisher (docs/sign-in.md). Otherwise also set:
 #   SKILLDEPOT_TOKEN     a token with the role `publish` (masked and protected)
 .skilldepot:
   image: node:24
@@ -26,6 +28,11 @@ publish-skills:
   # One publish at a time. With an environment, GitLab can also keep an outdated job from running after a newer one.
   resource_group: skills
   environment: skills
+  # Lets the job prove to skilldepot which project and branch it runs for. The audience is the tenant's URL, with no
+  # slash at its end.
+  id_tokens:
+    SKILLDEPOT_ID_TOKEN:
+      aud: $SKILLDEPOT_URL
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   script:

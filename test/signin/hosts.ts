@@ -12,8 +12,9 @@ export function visitor(reach = (url) => url) {
     const cookie = [...cookies].map((pair) => pair.join('=')).join('; ');
     const post = form && { method: 'POST', body: new URLSearchParams(form) };
     const headers = { cookie, accept: 'text/html', ...(form && { origin: new URL(url).origin }) };
-    expect(new URL(reach(url)).hostname).toMatch(/^(localhost|127\.0\.0\.1)$/);
-    const answer = await answerOf(await fetch(reach(url), { redirect: 'manual', headers, ...post }));
+    const target = reach(url);
+    expect(new URL(target).hostname).toMatch(/^(localhost|127\.0\.0\.1)$/);
+    const answer = await answerOf(await fetch(target, { redirect: 'manual', headers, ...post }));
     for (const line of answer.headers.getSetCookie()) cookies.set(...line.split(';')[0].split('='));
     return { ...answer, url, location: answer.headers.get('location') };
   }
