@@ -1,4 +1,4 @@
-import type { Configuration } from 'openid-client';
+import type { ClientAuth, Configuration } from 'openid-client';
 import { Refusal } from '../skill/refusal.js';
 import type { Person } from './people.js';
 import { causeOf, PROVIDER_TIMEOUT_MS, providerUnavailable } from './provider-errors.js';
@@ -71,7 +71,7 @@ export class Company {
     if (this.#discovered && Date.now() < this.#discovered.until) return this.#discovered.configuration;
     const client = await import('openid-client');
     const { issuer, clientId, clientSecret } = this.settings;
-    const authenticate: ReturnType<typeof client.None> = (server, ...request) => {
+    const authenticate: ClientAuth = (server, ...request) => {
       // Providers differ in how they decode Basic credentials; the form body is read alike by all that take it.
       const takesPost = server.token_endpoint_auth_methods_supported?.includes('client_secret_post');
       const withSecret = takesPost ? client.ClientSecretPost : client.ClientSecretBasic;

@@ -58,6 +58,9 @@ export function publishersFor(job: VerifiedJob, publishers: PublisherRecord[]): 
     throw claimRefused(read(job, 'trigger').claim, `is ${quote(trigger)}, and such a run may not publish`);
   if (job.issuer.system === 'gitlab' && job.claims.ref_protected !== 'true')
     throw claimRefused('ref_protected', 'is not "true": only a protected branch or tag may publish');
+  // A merge request's child pipeline has another trigger, but still runs a fork's files in the target project.
+  const { project_id: filesOf, job_project_id: runsIn = filesOf } = job.claims;
+  if (filesOf !== runsIn) throw claimRefused('job_project_id', 'differs from its "project_id": a fork may not publish');
 
   let left = publishers.filter(({ issuer, system }) => issuer === job.issuer.url && system === job.issuer.system);
   for (const fact of ['repositoryId', 'ownerId', 'ref', 'environment'] as const) {

@@ -2,6 +2,7 @@ import { type Adapter, type AdapterPayload, errors } from 'oidc-provider';
 import { endGrant } from '../../access/grants.js';
 import { hashSecret } from '../../access/secret.js';
 import type { Catalog } from '../../catalog/catalog.js';
+import type { StoredRecord } from '../../store/queries/records.js';
 import { addClient, findClient } from './clients.js';
 
 const MAX_OPEN_REQUESTS = 5000;
@@ -77,7 +78,7 @@ function recordAdapter({ store }: Catalog, model: string): Adapter {
     },
   };
 
-  async function addOnce(record: Parameters<typeof store.addRecord>[0]): Promise<void> {
+  async function addOnce(record: StoredRecord): Promise<void> {
     if (!(await store.addRecord(record))) throw new errors.InvalidClientAuth('the assertion has been used');
   }
 }

@@ -145,6 +145,13 @@ test("a token needs its issuer's own RS256 signature, and no second audience", a
   expectRefused(await jobOf('gitlab', tenant).exchange(), 'project_id');
 });
 
+test("a GitLab pipeline that runs a fork's files is refused, whatever started it", async () => {
+  const { exchange } = await registered('gitlab');
+  const child = { job_project_id: '11', job_namespace_id: '22', pipeline_source: 'parent_pipeline' };
+  expect((await exchange(child)).status).toBe(201);
+  expectRefused(await exchange({ ...child, project_id: '99' }), 'job_project_id');
+});
+
 test('a refusal does not tell whether the tenant exists', async () => {
   const stranger = async (tenant) => (await jobOf('github', tenant).exchange({ repository_id: '99' })).body.detail;
   expect(await stranger(server.tenant('nowhere'))).toBe(await stranger((await registered('github')).tenant));

@@ -1,6 +1,7 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { deleteExpired } from '../../../src/access/expiry.js';
 import { hashSecret } from '../../../src/access/secret.js';
+import { Refusal } from '../../../src/skill/refusal.js';
 import { answerOf, bearer, modernRequest, OPERATOR_TOKEN, skills, useServer } from '../../harness.js';
 import { registeredHost, statusAt, visitor } from '../hosts.js';
 
@@ -129,6 +130,15 @@ describe('a grant', () => {
     await deleteExpired(store);
     await add();
     expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(200);
+  });
+
+  test('is asked to retry, and not ended, while the database is away', async () => {
+    const { host, tokens } = await connected();
+    const away = new Refusal('unavailable', 'database-unavailable', 'The database does not answer.');
+    vi.spyOn(server.running.services.catalog.store, 'findGrant').mockRejectedValueOnce(away);
+    const { status, body } = await host.refresh(tokens);
+    expect([status, body.error]).toEqual([503, 'temporarily_unavailable']);
+    expect((await host.refresh(tokens)).status).toBe(200);
   });
 
   test('outlives a restart, as does a consent page that is open', async () => {
