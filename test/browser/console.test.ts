@@ -1,15 +1,17 @@
-import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import axe from 'axe-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { zipOf } from '../archives.js';
 import { OPERATOR_TOKEN, skillMd, skills, useServer } from '../harness.js';
+import { serveOnLoopback } from '../providers.js';
 import { launchChromium } from './chromium.js';
 
 const server = useServer({ SKILLDEPOT_CI_ISSUERS: 'github=http://127.0.0.1:1' });
+
+const fetched = [];
+const elsewhere = await serveOnLoopback((request, response) => response.end(String(fetched.push(request.url))));
 
 let browser;
 
@@ -188,11 +190,7 @@ test.each([
 );
 
 test('what users wrote stays inert, even where the CSP is switched off', async () => {
-  const fetched = [];
-  const elsewhere = createServer((request, response) => response.end(String(fetched.push(request.url))));
-  await once(elsewhere.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void elsewhere.close());
-  const remote = `http://127.0.0.1:${elsewhere.address().port}/pixel`;
+  const remote = `${elsewhere}/pixel`;
   const markup = `"'><img src=x onerror=alert(1) class=planted><script class=planted>alert(2)</script>`;
   const fileName = `"'><img src=x onerror=alert(3) class=planted>.md`;
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" onload="alert(4)"><image href="${remote}"/></svg>`;

@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { grantWithToken } from '../../src/access/grants.js';
 import { formOf } from '../archives.js';
 import { OPERATOR_TOKEN, skillMd, skills, useServer } from '../harness.js';
 import { signedIn, signedInAs } from './visitor.js';
@@ -247,6 +248,17 @@ describe('changing', () => {
       await operator.post(/action="\/console([^"]+\/\w{16}\/delete)"/.exec(await tenant.page(page))[1]);
       expect((await tenant.api('GET', route)).body.items).toEqual([]);
     }
+  });
+
+  test("an OAuth grant is listed under its client's name, as text, and revoked", async () => {
+    const tenant = await tenantWith();
+    const { access, catalog } = server.running.services;
+    const member = await access.identify((await tenant.token('read')).token);
+    const asked = { clientId: 'host', clientName: '<b>Host', resource: `/t/${tenant.slug}/mcp`, channel: undefined };
+    const { id } = await grantWithToken(await catalog.tenant(tenant.slug), member, asked);
+    expect(await tenant.page('/people')).toContain('&lt;b&gt;Host');
+    await tenant.post(`/grants/${id}/revoke`);
+    expect(await catalog.store.findGrant(id)).toBeUndefined();
   });
 
   test('a tenant is created, and deleted only by its name', async () => {
