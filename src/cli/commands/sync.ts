@@ -31,7 +31,7 @@ function report(dir: string, skills: Outcome[], { json, watch }: Options): void 
 export function define(command: Command): void {
   command
     .argument('<dir>', 'such as .claude/skills or .agents/skills')
-    .option('--force', 'replace or remove skills that have local edits, and replace folders that are in the way')
+    .option('--force', 'replace or remove skills that have local edits, and replace skills that sync did not install')
     .option('--watch', 'keep running, and follow changes')
     .addOption(urlOption())
     .addOption(jsonOption())

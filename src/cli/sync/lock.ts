@@ -1,4 +1,6 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { utimes } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -7,6 +9,10 @@ const WORK_FOLDER = '.skilldepot-sync.tmp';
 
 const PATIENCE_MS = 30_000;
 const POLL_MS = 100;
+
+/** A process id means nothing in another container or machine that has the folder, so a holder keeps its lock fresh. */
+const TOUCH_MS = 2000;
+const STALE_MS = 20_000;
 
 function isRunning(pid: number): boolean {
   // In a container, a new run can get the id of the one that was killed.
@@ -26,32 +32,50 @@ function holderOf(lock: string): string | undefined {
   }
 }
 
+function isAbandoned(lock: string, holder = ''): boolean {
+  const [pid, host = hostname()] = holder.split('\n');
+  if (host === hostname()) return !isRunning(Number(pid));
+  const stats = statSync(lock, { throwIfNoEntry: false });
+  return stats !== undefined && Date.now() - stats.mtimeMs > STALE_MS;
+}
+
 async function acquire(lock: string): Promise<void> {
   for (const deadline = Date.now() + PATIENCE_MS; ; ) {
     try {
-      return writeFileSync(lock, String(process.pid), { flag: 'wx' });
+      return writeFileSync(lock, `${process.pid}\n${hostname()}`, { flag: 'wx' });
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
     }
     const holder = holderOf(lock);
     // Looked at twice, since its holder may be just about to write its id.
     await sleep(POLL_MS);
-    if (holder === holderOf(lock) && !isRunning(Number(holder))) rmSync(lock, { force: true });
+    if (isAbandoned(lock, holder) && holder === holderOf(lock)) rmSync(lock, { force: true });
     else if (Date.now() > deadline) throw new Error(`Another sync is at work here. If none is, delete ${lock}`);
+  }
+}
+
+async function withLock<Result>(lock: string, job: () => Promise<Result>): Promise<Result> {
+  await acquire(lock);
+  const touching = setInterval(() => utimes(lock, new Date(), new Date()).catch(() => {}), TOUCH_MS);
+  try {
+    return await job();
+  } finally {
+    clearInterval(touching);
+    rmSync(lock, { force: true });
   }
 }
 
 /** Runs `job` as the only sync in `dir`, with an empty folder on the same file system, so that renames are atomic. */
 export async function withWorkDir<Result>(dir: string, job: (workDir: string) => Promise<Result>): Promise<Result> {
-  const [lock, workDir] = [join(dir, LOCK_FILE), join(dir, WORK_FOLDER)];
+  const workDir = join(dir, WORK_FOLDER);
   mkdirSync(dir, { recursive: true });
-  await acquire(lock);
-  try {
+  return withLock(join(dir, LOCK_FILE), async () => {
     rmSync(workDir, { recursive: true, force: true });
     mkdirSync(workDir);
-    return await job(workDir);
-  } finally {
-    rmSync(workDir, { recursive: true, force: true });
-    rmSync(lock, { force: true });
-  }
+    try {
+      return await job(workDir);
+    } finally {
+      rmSync(workDir, { recursive: true, force: true });
+    }
+  });
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { flatNames } from '../../skill/flat-names.js';
 import { ancestorsOf, comparePaths } from '../../skill/name.js';
 import { ApiError } from '../client.js';
-import { editIn, exists, restoreExecutableBits } from './edits.js';
+import { editIn, exists, isReplaceable, restoreExecutableBits } from './edits.js';
 import { withWorkDir } from './lock.js';
 import type { SkillKey, Source } from './source.js';
 import { type Installation, readState, type State, writeState } from './state.js';
@@ -15,7 +15,7 @@ export interface Outcome {
   folder: string;
   /** The skill's path in the catalog. */
   path: string;
-  /** `blocked`: it needs --force. `failed`: another try may succeed. */
+  /** `blocked`: what is there must be moved, or given up with --force. `failed`: another try may succeed. */
   status: 'added' | 'updated' | 'unchanged' | 'removed' | 'blocked' | 'failed';
   message?: string;
 }
@@ -82,12 +82,15 @@ class Pass {
   /** Why what is in the folder is not ours to throw away. */
   #objectionTo(folder: string): string | undefined {
     const { source, dir, force } = this.options;
-    if (force || !exists(join(dir, folder))) return undefined;
+    const place = join(dir, folder);
+    if (!exists(place)) return undefined;
     const present = this.#state.installed.get(folder);
+    if (!present && !isReplaceable(place)) return 'It is there already, and is no skill. Move it away.';
+    if (force) return undefined;
     if (!present)
       return 'It is there already, and sync did not install it. Move it away, or use --force to replace it.';
     if (present.tenant !== source.tenantUrl) return `It came from ${present.tenant}. Use --force to replace it.`;
-    const edit = editIn(join(dir, folder), present);
+    const edit = editIn(place, present);
     return edit && `It has local edits: ${edit}. Publish them or move them away, or use --force to lose them.`;
   }
 

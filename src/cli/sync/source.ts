@@ -1,14 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { PACKAGE_VERSION } from '../../runtime/package.js';
 import { MAX_SKILL_BYTES } from '../../skill/limits.js';
 import { isSkillPath } from '../../skill/name.js';
 import { type ApiClient, ApiError } from '../client.js';
+import { patientFetch, unreachable } from '../patient-fetch.js';
 
 /** A skill's bytes, and a zip's headers for as many files as it may have. */
 const MAX_ANSWER_BYTES = MAX_SKILL_BYTES + 2 ** 20;
-
-const RATE_LIMIT_TRIES = 30;
 
 export const skillKey = z.object({
   path: z.string().refine(isSkillPath, 'not a skill path'),
@@ -18,6 +16,8 @@ export const skillKey = z.object({
 export type SkillKey = z.infer<typeof skillKey>;
 
 const listPage = z.object({ items: z.array(skillKey), nextCursor: z.string().optional() });
+
+const problemDocument = z.looseObject({ code: z.string(), detail: z.string().min(1) });
 
 /** The view that is installed. Nothing that its server says is trusted, and no URL is taken from it. */
 export class Source {
@@ -63,26 +63,36 @@ export class Source {
       'user-agent': `skilldepot/${PACKAGE_VERSION}`,
       ...(token && { authorization: `Bearer ${token}` }),
     };
-    for (let tries = 1; ; tries++) {
-      const response = await fetch(url, { headers }).catch((error: Error) => {
-        const { message, code } = (error.cause ?? error) as NodeJS.ErrnoException;
-        throw new Error(`Could not reach ${target.server}: ${message || code}`, { cause: error });
-      });
-      if (response.ok) return bodyOf(response);
-      const refusal = await ApiError.from(response);
-      if (response.status !== 429 || tries === RATE_LIMIT_TRIES) throw refusal;
-      await sleep(Math.min(Number(response.headers.get('retry-after')) || 1, 60) * 1000);
-    }
+    const lost = (error: unknown): never => {
+      throw unreachable(target.server, error);
+    };
+    const response = await patientFetch(url, { headers, redirect: 'manual' }).catch(lost);
+    const body = await bodyOf(response).catch(lost);
+    if (!body) throw new Error(`The server sent more than ${MAX_ANSWER_BYTES} bytes in one answer.`);
+    if (response.ok) return body;
+    const location = response.headers.get('location');
+    if (location) throw new Error(`The server redirects to ${location}. Give its real address as the URL.`);
+    throw new ApiError(response.status, refusalIn(body));
   }
 }
 
-async function bodyOf(response: Response): Promise<Buffer> {
+/** Undefined where it is too long. */
+async function bodyOf(response: Response): Promise<Buffer | undefined> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of response.body ?? []) {
     size += chunk.length;
-    if (size > MAX_ANSWER_BYTES) throw new Error(`The server sent more than ${MAX_ANSWER_BYTES} bytes in one answer.`);
+    if (size > MAX_ANSWER_BYTES) return undefined;
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+/** A proxy's error page is no problem document. */
+function refusalIn(body: Buffer): ApiError['document'] {
+  try {
+    return problemDocument.parse(JSON.parse(body.toString()));
+  } catch {
+    return {};
+  }
 }

@@ -41,7 +41,8 @@ export function readState(dir: string): State {
   }
   if (Number(stored?.format) > FORMAT) throw new Error(`${file} is from a newer skilldepot. Upgrade this one.`);
   const { data } = stateFile.safeParse(stored);
-  if (!data) throw new Error(`${file} is damaged. Restore it, or delete it and sync with --force.`);
+  if (!data)
+    throw new Error(`${file} is damaged. Restore it, or delete it and sync with --force, which loses local edits.`);
   return { installed: new Map(Object.entries(data.installed)), incoming: new Map(Object.entries(data.incoming)) };
 }
 

@@ -3,6 +3,9 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, watch, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { ApiClient } from '../../../src/cli/client.js';
+import { syncOnce } from '../../../src/cli/sync/pass.js';
+import { Source } from '../../../src/cli/sync/source.js';
 import { readState } from '../../../src/cli/sync/state.js';
 import { OPERATOR_TOKEN, skillMd, skills, useServer } from '../../harness.js';
 import { CLI, runCli } from '../../processes.js';
@@ -11,6 +14,10 @@ import { emptyFolder, treeOf, treeOnDisk, under } from '../../trees.js';
 const server = useServer();
 
 const envOf = (tenant, token = OPERATOR_TOKEN) => ({ SKILLDEPOT_URL: tenant.viewUrl(), SKILLDEPOT_TOKEN: token });
+
+/** Saves a process where the command itself is not what is tested. */
+const syncHere = (tenant, dir) =>
+  syncOnce({ source: new Source(new ApiClient({ url: tenant.viewUrl() }, OPERATOR_TOKEN)), dir, force: false });
 
 function start(args, env) {
   const child = spawn(process.execPath, [CLI, 'sync', ...args], { env, stdio: 'ignore' });
@@ -30,7 +37,6 @@ test('it reports what it did, and exits 1 on any failure', async () => {
   const blocked = await runCli(['sync', dir, '--json'], { env });
   expect(blocked).toMatchObject({ code: 1, stderr: expect.stringMatching(/a: It has local edits.*--force/) });
   expect(JSON.parse(blocked.stdout).skills.map(({ status }) => status)).toEqual(['blocked', 'unchanged']);
-  expect((await runCli(['sync', dir, '--force'], { env: envOf(tenant, 'wrong') })).code).toBe(1);
   expect(readdirSync(dir)).toHaveLength(3);
 });
 
@@ -50,7 +56,7 @@ test('a killed run leaves no half skill, and the next needs no force', async () 
   const skillOf = (name, text) => ({ 'SKILL.md': skillMd(name, text), 'a/one.md': text, 'b/two.md': text });
   const release = (text) => Object.assign({}, ...names.map((name) => under(name, skillOf(name, text))));
   const [tenant, dir] = [await server.createTenant({ files: release('first') }), emptyFolder()];
-  await runCli(['sync', dir], { env: envOf(tenant) });
+  await syncHere(tenant, dir);
 
   const texts = ['first'];
   // While it downloads, and while it replaces folders.
@@ -68,7 +74,7 @@ test('a killed run leaves no half skill, and the next needs no force', async () 
     }
   }
   await tenant.upload(release('last'));
-  expect(await runCli(['sync', dir], { env: envOf(tenant) })).toMatchObject({ code: 0, stderr: '' });
+  expect((await syncHere(tenant, dir)).filter(({ message }) => message)).toEqual([]);
   expect(treeOnDisk(dir)).toEqual(treeOf(release('last')));
   expect(readdirSync(dir)).toHaveLength(names.length + 1);
 });

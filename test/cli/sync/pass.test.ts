@@ -91,6 +91,25 @@ test.each([
   expect(treeOnDisk(join(dir, 'a'))).toEqual(treeOf({ 'SKILL.md': skillMd('a') }));
 });
 
+test('line ends that a checkout changed are named as the cause', async () => {
+  const { dir, again } = await synced(skills('a'));
+  write(dir, 'a/SKILL.md', skillMd('a').replaceAll('\n', '\r\n'));
+  expect((await again()).messages).toEqual([expect.stringContaining('SKILL.md was given CRLF line ends')]);
+});
+
+test('even force leaves alone what is no skill, as where DIR is a whole project', async () => {
+  const [tenant, dir] = [await server.createTenant({ files: skills('docs', 'build', 'empty') }), emptyFolder()];
+  const mine = { 'docs/index.md': 'Mine.', build: 'A script.' };
+  for (const [path, text] of Object.entries(mine)) write(dir, path, text);
+  mkdirSync(join(dir, 'empty'));
+  expect((await sync(tenant.viewUrl(), dir, true)).statuses).toEqual({
+    build: 'blocked',
+    docs: 'blocked',
+    empty: 'updated',
+  });
+  expect(treeOnDisk(dir)).toEqual(treeOf({ ...mine, ...skills('empty') }));
+});
+
 test('an edit made during the download is kept too', async () => {
   const { tenant, dir } = await synced(skills('a'));
   await tenant.upload({ 'a/SKILL.md': skillMd('a', 'New.') });

@@ -14,12 +14,11 @@ const digestOfSkill = (files) =>
   skillDigestOf(Object.entries(files).map(([path, text]) => ({ path, digest: digestOf(text), executable: false })));
 
 /** Syncs from a server that says what it is told to, into a folder whose surroundings can be checked. */
-async function syncFrom(page, archive, { busyAtFirst = false } = {}) {
-  let busy = busyAtFirst;
+async function syncFrom(page, archive, firstAnswer = undefined) {
+  let requests = 0;
   const mock = createServer((request, response) => {
-    if (busy) response.writeHead(429, { 'retry-after': '0.01' }).end();
+    if (firstAnswer && requests++ === 0) firstAnswer(response);
     else response.end(request.url.endsWith('.zip') ? archive : JSON.stringify(page));
-    busy = false;
   });
   await once(mock.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => mock.close().closeAllConnections());
@@ -33,8 +32,19 @@ const GOOD = { 'SKILL.md': 'Text.' };
 const pageOf = (files, path = 'a') => ({ items: [{ path, digest: digestOfSkill(files) }] });
 
 test('a 429 is waited out', async () => {
-  const { message, around } = await syncFrom(pageOf(GOOD), await zipOf(GOOD), { busyAtFirst: true });
+  const busy = (response) => response.writeHead(429, { 'retry-after': '0' }).end();
+  const { message, around } = await syncFrom(pageOf(GOOD), await zipOf(GOOD), busy);
   expect([message, treeOnDisk(join(around, 'skills'))]).toEqual([undefined, treeOf({ 'a/SKILL.md': 'Text.' })]);
+});
+
+test.each([
+  ['redirects to /sign-in', (response) => response.writeHead(302, { location: '/sign-in' }).end()],
+  ['status 500', (response) => response.writeHead(500).end('null')],
+  ['status 502', (response) => response.writeHead(502).end('{"code": "x", "detail": ""}')],
+  ['it is not JSON', (response) => response.end('<html>')],
+  ['other side closed', (response) => response.write('{', () => response.socket.end())],
+])('a wrong answer is named: %s', async (cause, answer) => {
+  expect((await syncFrom(pageOf(GOOD), '', answer)).message).toContain(cause);
 });
 
 test.each(['../../../out', '/out', 'b\\..\\..\\out', 'c:out', 'b/.. /out', '.GIT/config', './out', 'b//out'])(
