@@ -1,17 +1,40 @@
+import { Turns } from '../runtime/turns.js';
 import { lastSegment } from '../skill/name.js';
+import { Refusal } from '../skill/refusal.js';
 import type { Placement } from '../store/model.js';
 import { queryWords } from '../store/search-text.js';
+import type { Tenant } from './tenant.js';
 import type { View } from './view.js';
 
 /** Shorter pieces of a word are in too many names to mean anything. */
 const MIN_FRAGMENT_LENGTH = 3;
+
+const PATIENCE_SECONDS = 5;
+
+const queues = new WeakMap<Tenant, Turns>();
+
+/**
+ * A search can cost more than the rate limit allows for, and tenants share the thread or connections that run it. So
+ * each tenant has one running at a time, and what has waited too long is refused, which keeps the queue short.
+ */
+function rankInTurn(view: View, query: string): Promise<string[]> {
+  const { tenant } = view;
+  const turns = queues.get(tenant) ?? new Turns();
+  queues.set(tenant, turns);
+  const deadline = performance.now() + PATIENCE_SECONDS * 1000;
+  return turns.take(async () => {
+    if (performance.now() < deadline) return tenant.store.search(tenant.id, view.release, query);
+    const message = `This tenant has too many searches waiting. Try again in ${PATIENCE_SECONDS} s.`;
+    throw new Refusal('unavailable', 'too-many-searches', message, { retryAfterSeconds: PATIENCE_SECONDS });
+  });
+}
 
 /**
  * The view's listed skills that match, best first: the skill of that very path or name, those whose name has every
  * word, the rest as the index ranks them, and last those whose path merely contains the text.
  */
 export async function searchSkills(view: View, query: string): Promise<Placement[]> {
-  const ranked = await view.tenant.store.search(view.tenant.id, view.release, query);
+  const ranked = await rankInTurn(view, query);
   const found = ranked.flatMap((path) => view.skills.get(path) ?? []).filter(({ listed }) => listed);
 
   const typed = query

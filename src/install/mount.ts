@@ -1,3 +1,4 @@
+import { cachedBlob } from '../catalog/cached-blob.js';
 import { lookupOf } from '../catalog/lookup.js';
 import { type App, type RequestContext, VIEW_ROUTES } from '../http/env.js';
 import { admitToView } from '../http/gate.js';
@@ -83,7 +84,7 @@ async function answerFile(services: Services, c: RequestContext, route: string):
   }
   const { skill, file } = found;
   return answer(c, file.digest, downloadHeaders(file), async () => {
-    const bytes = await tenant.content.ready(`blob ${tenant.id}${file.digest}`, () => tenant.blob(file.digest));
+    const bytes = await cachedBlob(tenant, file.digest);
     const kind = file.path === SKILL_FILE ? 'loads' : 'reads';
     if (c.req.method === 'GET') services.usage.count(tenant.id, skill.path, kind, c.req.header('user-agent'));
     return bytes;

@@ -1,4 +1,5 @@
 import { GetPromptRequestParamsSchema } from '@modelcontextprotocol/core';
+import { cachedBlob } from '../catalog/cached-blob.js';
 import { lookupOf } from '../catalog/lookup.js';
 import type { FoundFile, View } from '../catalog/view.js';
 import { quoted } from '../skill/note.js';
@@ -37,7 +38,8 @@ export const promptMethods: Record<string, Method> = {
       const skill = lookupOf(view).byFlatName.get(name);
       const found = skill && (await view.findFile(`${skill.path}/${SKILL_FILE}`));
       if (!found) throw invalidParams(`There is no prompt ${quoted(name)}.`);
-      const texts = [(await view.tenant.blob(found.file.digest)).toString(), whereFilesAre(view, found), given?.task];
+      const bytes = await cachedBlob(view.tenant, found.file.digest);
+      const texts = [bytes.toString(), whereFilesAre(view, found), given?.task];
       services.usage.count(view.tenant.id, found.skill.path, 'loads', request.client);
       const messages = texts.flatMap((text) => (text ? [{ role: 'user', content: textBlock(text) }] : []));
       return [membersOf({ description: found.version.description, messages })];

@@ -29,10 +29,17 @@ export function indexedText(text: string): string {
   return splitRuns(text, (characters) => [...characters, ...pairsOf(characters)]);
 }
 
+/** The index holds none, so that "é", "è" and "e" in one query would be the same work three times over. */
+const withoutAccents = (text: string): string =>
+  text
+    .normalize('NFD')
+    .replace(/([a-z])\p{M}+/gu, '$1')
+    .normalize('NFC');
+
 /** The words of a query: letters and digits alone, so that none can be taken for syntax. */
 export function queryWords(query: string): string[] {
   const text = splitRuns(query, (characters) => (characters.length === 1 ? characters : pairsOf(characters)));
-  const words = [...new Set(text.toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu))];
+  const words = [...new Set(withoutAccents(text.toLowerCase()).match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu))];
   const telling = words.filter((word) => !STOP_WORDS.has(word));
   return (telling.length > 0 ? telling : words).slice(0, MAX_QUERY_WORDS);
 }

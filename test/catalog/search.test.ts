@@ -1,4 +1,7 @@
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { searchSkills } from '../../src/catalog/search.js';
+import { SkillSet } from '../../src/catalog/skill-set.js';
+import { queryWords } from '../../src/store/search-text.js';
 import { skillMd, skills, useServer } from '../harness.js';
 
 const server = useServer();
@@ -87,6 +90,25 @@ test("only the view's current, listed skills are found", async () => {
   for (const query of ['zebras', 'hidden', 'invoice']) expect(await search(tenant, query)).toEqual([]);
   expect(await search(tenant, 'zebras', { channel: 'old' })).toEqual(['plan']);
   for (const query of ['giraffes', 'other']) expect(await search(tenant, query, { channel: 'old' })).toEqual([]);
+});
+
+test('spellings that the index takes for one word are searched once', () => {
+  expect(queryWords('Fíle fìle file\u0903 file ガス')).toEqual(['file', 'ガス']);
+});
+
+test("a tenant's slow searches hold up no other's, and do not pile up", async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const running = [];
+  const store = { search: (id) => new Promise((resolve) => running.push({ id, end: () => resolve([]) })) };
+  const [busy, other] = ['busy', 'other'].map((id) => ({ tenant: { id, store }, skills: new SkillSet() }));
+
+  const searches = Promise.allSettled([busy, busy, other].map((view) => searchSkills(view, 'word')));
+  await new Promise(setImmediate);
+  expect(running.map(({ id }) => id)).toEqual(['busy', 'other']);
+  vi.advanceTimersByTime(5000);
+  for (const { end } of running) end();
+  expect(await searches).toMatchObject([{ value: [] }, { reason: { code: 'too-many-searches' } }, { value: [] }]);
 });
 
 test('results come in pages', async () => {

@@ -1,6 +1,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Content } from '../../src/catalog/content.js';
 import { bearer, skillMd, skills, useServer } from '../harness.js';
 import { MIXED, under } from '../trees.js';
 
@@ -37,12 +38,29 @@ test('a client finds a skill and reads its files', async () => {
   const { texts } = await read({ name: 'mixed' });
   for (const path of Object.keys(MIXED)) expect(texts[1]).toContain(`- ${path} (`);
   expect((await read({ name: 'mixed', path: 'notes/50% off #1?.md' })).texts).toEqual(['\ufeffwith a BOM']);
-  expect((await read({ name: 'mixed', path: 'assets/logo.png' })).content[0]).toEqual({
-    type: 'image',
-    mimeType: 'image/png',
-    data: Buffer.from(MIXED['assets/logo.png']).toString('base64'),
-  });
   expect((await read({ name: 'mixed', path: 'scripts/' })).text).toBe('- scripts/run.sh (19 bytes)\n');
+});
+
+test('an image has the type of its bytes, whatever its name says', async () => {
+  const starts = {
+    png: '\x89PNG\r\n\x1a\n',
+    jpeg: '\xff\xd8\xff\xe0',
+    gif: 'GIF89a\xff',
+    webp: 'RIFF\xff\n\0\0WEBP',
+    none: '\xff',
+  };
+  const bytesOf = (type) => Buffer.from(starts[type], 'latin1');
+  const files = Object.fromEntries(Object.keys(starts).map((type) => [`a/${type}.png`, bytesOf(type)]));
+  const { read } = await hostOf(await server.createTenant({ files: { ...skills('a'), ...files } }));
+  const blockOf = async (type) => (await read({ name: 'a', path: `${type}.png` })).content[0];
+  for (const type of ['png', 'jpeg', 'gif', 'webp']) {
+    expect(await blockOf(type)).toEqual({
+      type: 'image',
+      mimeType: `image/${type}`,
+      data: bytesOf(type).toString('base64'),
+    });
+  }
+  expect(await blockOf('none')).toMatchObject({ type: 'resource', resource: { mimeType: 'application/octet-stream' } });
 });
 
 test('arguments are taken as models send them', async () => {
@@ -82,8 +100,10 @@ test('a mistake gets an answer that the model can act on', async () => {
 test.each([
   ['lines', 'A line of text.\n'.repeat(5000)],
   ['one line of wide characters', `x${'語🙂'.repeat(12_000)}`],
-])('a long file of %s comes in parts that join up', async (_, whole) => {
+])('a long file of %s comes in parts that join up, from one read of the store', async (_, whole) => {
   const { read } = await hostOf(await server.createTenant({ files: { ...skills('a'), 'a/long.txt': whole } }));
+  const reads = vi.spyOn(Content.prototype, 'blob');
+  onTestFinished(() => reads.mockRestore());
   const parts = [];
   for (let offset = 0; !Number.isNaN(offset); ) {
     const { texts } = await read({ name: 'a', path: 'long.txt', offset });
@@ -92,6 +112,7 @@ test.each([
   }
   expect(parts).toHaveLength(4);
   expect(parts.join('')).toBe(whole);
+  expect(reads).toHaveBeenCalledTimes(1);
 });
 
 test('a large binary file is a link, and many files are a list of their own', async () => {

@@ -1,23 +1,19 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
+import { cachedBlob } from '../../catalog/cached-blob.js';
 import { lookupOf } from '../../catalog/lookup.js';
-import type { FoundFile, View } from '../../catalog/view.js';
+import type { View } from '../../catalog/view.js';
 import { isBelow } from '../../skill/name.js';
 import { quoted } from '../../skill/note.js';
 import { Refusal } from '../../skill/refusal.js';
-import { decodePath, encodePath, pathOfUri, SKILL_FILE, uriOf } from '../../skill/uri.js';
+import { decodePath, pathOfUri, SKILL_FILE } from '../../skill/uri.js';
 import type { Version } from '../../skill/version.js';
-import type { Call } from '../method.js';
+import { binaryFile } from './binary-file.js';
 import { pathsOf, skillCalled } from './naming.js';
 import { textPage } from './text-page.js';
 import { argumentsOf, type Block, optional, type Tool, textBlock } from './tool.js';
 
 const MAX_FILE_LIST_BYTES = 4000;
-const MAX_BLOB_BYTES = 16_000;
-
-/** A model sees these as pictures, not as tokens of base64. */
-const IMAGE_TYPE = /^image\/(?:png|jpeg|gif|webp)$/;
-const MAX_IMAGE_BYTES = 750_000;
 
 const readArguments = z.strictObject({
   name: z.string().min(1).max(1000),
@@ -55,19 +51,6 @@ function notesOn(view: View, version: Version): Block[] {
   return [namesakes, filesNote(version)].flatMap((note) => (note ? [textBlock(note)] : []));
 }
 
-async function contentOf({ services, view }: Call, { skill, file }: FoundFile, offset: number): Promise<Block[]> {
-  const { mimeType, size, digest } = file;
-  if (file.text) return textPage(await view.tenant.blob(digest), offset);
-  const place = `${skill.path}/${file.path}`;
-  const url = `${services.publicUrl}${view.urlPath}/files/${encodePath(place)}`;
-  const note = textBlock(`This file is not UTF-8 text (${mimeType}, ${size} bytes). Download it from ${url}`);
-  const isImage = IMAGE_TYPE.test(mimeType);
-  if (size > (isImage ? MAX_IMAGE_BYTES : MAX_BLOB_BYTES)) return [note];
-  const data = (await view.tenant.blob(digest)).toString('base64');
-  const resource = { uri: uriOf(place), mimeType, blob: data };
-  return [isImage ? { type: 'image', mimeType, data } : { type: 'resource', resource }, note];
-}
-
 export const readSkill: Tool = {
   name: 'read_skill',
   title: 'Read a skill',
@@ -95,7 +78,8 @@ export const readSkill: Tool = {
     for (const place of placesOf(version.path, path)) {
       const found = await view.findFile(place);
       if (found) {
-        const blocks = await contentOf(call, found, offset);
+        const { text, digest } = found.file;
+        const blocks = text ? textPage(await cachedBlob(view.tenant, digest), offset) : await binaryFile(call, found);
         if (offset > 0) return blocks;
         const isLoad = found.file.path === SKILL_FILE;
         services.usage.count(view.tenant.id, found.skill.path, isLoad ? 'loads' : 'reads', request.client);
