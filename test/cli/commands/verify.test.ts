@@ -68,7 +68,7 @@ describe('against skilldepot', () => {
     expect(await runCli(['verify', tenant.mcpUrl()])).toEqual({
       code: 1,
       stdout: '',
-      stderr: `skilldepot: ${detail}\n`,
+      stderr: `skilldepot: ${detail}\nskilldepot: Check SKILLDEPOT_TOKEN, and the tenant in the URL.\n`,
     });
   });
 
