@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, expect, it, vi } from 'vitest';
 import { GRACE_MS } from '../../src/catalog/follower.js';
 import { freshDatabase } from '../database.js';
-import { skills, testServer } from '../harness.js';
+import { skillMd, skills, testServer } from '../harness.js';
 import { listen } from '../listening.js';
 import { eventually, releaseNumbers, untilReady, useCluster } from './fleet.js';
 import { startRelay } from './relay.js';
@@ -125,4 +125,16 @@ it('misses no change that is made while it first loads the tenant', async () => 
   };
   await catalog.tenant(there.slug);
   expect(await there.paths()).toEqual(['first', 'second']);
+});
+
+it("indexes a skill's body though another replica's gc takes the upload's files halfway", async () => {
+  const [here, there] = await tenantOnBoth(skills('first'));
+  const { store } = far.running.services.catalog;
+  const { stageVersions } = store;
+  vi.spyOn(store, 'stageVersions').mockImplementationOnce(async (...args) => {
+    expect((await here.api('POST', '/gc', { body: { keep: 1 } })).body.files).toBe(1);
+    return stageVersions(...args);
+  });
+  expect((await there.upload({ 'second/SKILL.md': skillMd('second', 'Ask the wombat.') })).status).toBe(201);
+  expect((await here.api('GET', '/skills?q=wombat')).body.items).toMatchObject([{ path: 'second' }]);
 });
