@@ -1,7 +1,7 @@
 import { cachedBlob } from '../catalog/cached-blob.js';
 import { lookupOf } from '../catalog/lookup.js';
 import { type App, type RequestContext, VIEW_ROUTES } from '../http/env.js';
-import { admitToView } from '../http/gate.js';
+import { admitToView, limitRequest } from '../http/gate.js';
 import type { Services } from '../http/services.js';
 import { Refusal } from '../skill/refusal.js';
 import { decodePath, SKILL_FILE } from '../skill/uri.js';
@@ -14,6 +14,9 @@ const INDEX_HEADERS = { 'content-type': 'application/json', 'x-content-type-opti
 
 /** In requests, for the rate limit. The `skills` CLI asks for every archive at once, and drops those it is refused. */
 const ARCHIVE_COST = 1 / 20;
+
+/** Size counts too: else the largest answers of all would be the cheapest to ask for. */
+const BYTES_PER_REQUEST = 2 ** 20;
 
 const indexDigests = new WeakMap<Buffer, string>();
 
@@ -54,7 +57,7 @@ async function answerIndex(services: Services, c: RequestContext, build: typeof 
 }
 
 async function answerArchive(services: Services, c: RequestContext): Promise<Response> {
-  const { view, tenant } = await admitToView(services, c, undefined, ARCHIVE_COST);
+  const { principal, view, tenant } = await admitToView(services, c, undefined, ARCHIVE_COST);
   const digest = `sha256:${/^(?:sha256:)?([\da-f]{64})\.zip$/.exec(c.req.param('archive') ?? '')?.[1]}`;
   const plugin = c.req.query('plugin');
   const { byDigest, byFlatName } = lookupOf(view);
@@ -64,6 +67,8 @@ async function answerArchive(services: Services, c: RequestContext): Promise<Res
     throw new Refusal('not-found', 'archive-not-found', message);
   }
   return answer(c, plugin ? `${digest}/${plugin}` : digest, zipHeaders(skill.path), async () => {
+    const size = (await tenant.version(skill)).files.reduce((sum, file) => sum + file.size, 0);
+    limitRequest(services, c, principal, size / BYTES_PER_REQUEST);
     const zip = await skillZip(tenant, skill, plugin);
     if (c.req.method === 'GET') services.usage.count(tenant.id, skill.path, 'downloads', c.req.header('user-agent'));
     return zip;

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Limits } from '../../src/access/limits.js';
 import { Content } from '../../src/catalog/content.js';
 import { digestOf } from '../../src/skill/version.js';
 import { listFiles } from '../archives.js';
@@ -80,6 +81,19 @@ test('concurrent requests share one build, and a publish zips only what changed'
   const zips = await Promise.all([1, 2, 3].map(() => bytesAt(url)));
   expect(zips.map(digestOf)).toEqual([digest, digest, digest]);
   expect(reads).toHaveBeenCalledTimes(7);
+});
+
+test('an archive counts against the rate limit by its size', async () => {
+  const tenant = await publicTenant({ ...skills('large', 'small'), 'large/data': Buffer.alloc(2 ** 21) });
+  const counts = vi.spyOn(Limits.prototype, 'countRequest');
+  onTestFinished(() => counts.mockRestore());
+  const costs = [];
+  for (const { url } of (await jsonAt(tenant.viewUrl() + INDEX)).skills) {
+    counts.mockClear();
+    await bytesAt(url);
+    costs.push(counts.mock.calls.reduce((sum, [, cost]) => sum + cost, 0));
+  }
+  expect(costs).toEqual([expect.closeTo(2.05), expect.closeTo(0.05)]);
 });
 
 test('each file is a download, at its percent-encoded path', async () => {
