@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { cpus, totalmem } from 'node:os';
 import { listeners, soak, upload } from './pressure.mjs';
 import { longList, reads, scale } from './reads.mjs';
+import { replicas } from './replicas.mjs';
 import { oneSkill, publish, startUp } from './writes.mjs';
 
 const PARTS = {
@@ -14,6 +15,7 @@ const PARTS = {
   upload,
   'start-up': startUp,
   listeners,
+  replicas,
   soak,
 };
 
