@@ -39,13 +39,12 @@ async function listen(url, target) {
 const listenOnAll = (depots, target, count) =>
   Promise.all(depots.flatMap(({ url }) => Array.from({ length: count }, () => listen(url, target))));
 
-/** Checked reads at a bounded rate. Gives the way to stop, which tells their times and the rate that was reached. */
-function keepReading(url, calls) {
+/** Checked reads at a bounded rate. Gives their times and the rate that was reached. */
+async function keepReading(url, calls, isDone) {
   const began = performance.now();
   const times = [];
-  let stopped = false;
   const hosts = Array.from({ length: READERS }, async () => {
-    while (!stopped) {
+    while (!isDone()) {
       const [call, sent] = [calls[times.length % calls.length], performance.now()];
       const pace = sleep((1000 * READERS) / READS_A_SECOND);
       call.check((await send(url, call)).result);
@@ -53,11 +52,8 @@ function keepReading(url, calls) {
       await pace;
     }
   });
-  return async () => {
-    stopped = true;
-    await Promise.all(hosts);
-    return { times, rate: (times.length * 1000) / (performance.now() - began) };
-  };
+  await Promise.all(hosts);
+  return { times, rate: (times.length * 1000) / (performance.now() - began) };
 }
 
 /** From the moment the change is sent until every listener has it and every replica's next answer shows it. */
@@ -79,14 +75,15 @@ async function measure(depots) {
   const tokenFor = (channel) =>
     first.api('POST', `/tenants/${SLUG}/tokens`, { name: 'host', role: 'read', channels: [channel] });
   const stable = { path: `/t/${SLUG}/c/stable/mcp`, token: (await tokenFor('stable')).token };
+  const admin = await first.api('POST', `/tenants/${SLUG}/tokens`, { name: 'admin', role: 'admin' });
+  const headers = { authorization: `Bearer ${admin.token}` };
   const calls = CALLS['resources/read'](first.url, latest, digestsOf(files));
   for (const { url } of depots) await checkedAnswers(url, calls);
   const onLatest = await listenOnAll(depots, latest, LISTENERS / 2);
   const onStable = await listenOnAll(depots, stable, LISTENERS / 2);
-  const stops = depots.map(({ url }) => keepReading(url, calls));
 
   const times = { publish: [], promotion: [], revocation: [] };
-  for (let round = 0; round < ROUNDS; round++) {
+  async function change(round) {
     const through = depots[round % depots.length];
     const skill = usualSkill(SKILLS, round);
     const archive = await writeArchive(scratchPath('skill.tar'), skill);
@@ -105,11 +102,19 @@ async function measure(depots) {
     const { id, token } = await tokenFor('latest');
     const doomed = { path: latest.path, token };
     const ends = (await listenOnAll(depots, doomed, 1)).map(({ ended }) => ended());
-    const revoke = () => through.api('DELETE', `/tenants/${SLUG}/tokens/${id}`);
+    const revoke = () => fetch(`${through.url}/api/v1/tenants/${SLUG}/tokens/${id}`, { method: 'DELETE', headers });
     const refuses = ({ url }) => assert.rejects(send(url, { target: doomed, method: 'skills/list' }), /"status":401/);
     times.revocation.push(await timeToShow(depots, revoke, ends, refuses));
   }
-  return { times, loads: await Promise.all(stops.map((stop) => stop())) };
+
+  let done = false;
+  const changing = (async () => {
+    for (let round = 0; round < ROUNDS; round++) await change(round);
+  })().finally(() => {
+    done = true;
+  });
+  const [, ...loads] = await Promise.all([changing, ...depots.map(({ url }) => keepReading(url, calls, () => done))]);
+  return { times, loads };
 }
 
 /** Three replicas on one PostgreSQL with its default durability, each under a steady load of reads. */
@@ -131,7 +136,8 @@ export async function replicas() {
       `        meanwhile, on each: ${LISTENERS} listeners and ${whole(median(loads.map(({ rate }) => rate)))} reads a second (median ${median(reads).toFixed(1)} ms, p99 ${whole(p99)} ms)`,
     );
   } finally {
-    await Promise.all(depots.map((depot) => depot.stop()));
+    // A replica that took no upload has made no data folder to remove.
+    await Promise.all(depots.map((depot) => depot.stop({ keep: true })));
     await cluster.remove();
   }
 }

@@ -65,11 +65,19 @@ export async function startCluster(settings = {}) {
     await running?.exited;
   }
 
-  async function remove() {
-    await stop('crash');
-    rmSync(home, { recursive: true, force: true });
+  function discard() {
+    running?.child.kill(STOP_SIGNALS.crash);
+    rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   }
 
+  async function remove() {
+    process.off('exit', discard);
+    await stop('crash');
+    discard();
+  }
+
+  // For a caller that fails or is interrupted before it can ask.
+  process.once('exit', discard);
   try {
     writeFileSync(join(home, 'password'), password, { mode: 0o644 });
     if (options.uid) chownSync(home, options.uid, options.gid);
