@@ -151,7 +151,12 @@ export const releaseEndpoints: Endpoint[] = [
       action: 'release.rollback',
       summary: 'Make a new release with the content of an old one, or with one skill as it was then',
       level: 'admin',
-      body: z.strictObject({ to: releaseNumber, skill: skillPath.optional(), message: prose(4000).optional() }),
+      body: z.strictObject({
+        to: releaseNumber,
+        skill: skillPath.optional(),
+        message: prose(4000).optional(),
+        ifRelease: releaseNumber.optional().describe('409 unless this is the newest release'),
+      }),
       result: outcomeJson,
       statuses: [201, 200],
     },

@@ -1,3 +1,4 @@
+import { Refusal } from '../skill/refusal.js';
 import type { Placement } from '../store/model.js';
 import { changesBetween, compare } from './changes.js';
 import { nestedAlone } from './channels.js';
@@ -44,19 +45,26 @@ export interface RollbackOptions {
   /** Only this skill goes back. If release `to` lacks it, it is removed. */
   skill?: string;
   message?: string;
+  /** Refuses unless this is the newest release, so that nothing is undone unseen. */
+  ifRelease?: number;
 }
 
 export function rollback(
   tenant: Tenant,
   actor: Actor,
-  { to, skill, message }: RollbackOptions,
+  { to, skill, message, ifRelease }: RollbackOptions,
 ): Promise<ReleaseOutcome> {
   return tenant.change('content', actor, async (stamp) => {
+    const { head } = tenant.record;
+    if (ifRelease !== undefined && ifRelease !== head) {
+      const reason = `The newest release is ${head}, not ${ifRelease}. Nothing was rolled back: look again at what would change.`;
+      throw new Refusal('conflict', 'release-moved', reason);
+    }
     await requireWholeRelease(tenant, to);
     const newest = await tenant.newestSkills();
     const changes =
       skill === undefined
-        ? await changesBetween(tenant.store, tenant.id, tenant.record.head, to)
+        ? await changesBetween(tenant.store, tenant.id, head, to)
         : skillRollback(newest, new SkillSet(await tenant.store.placementsAt(tenant.id, to)), skill);
     checkSkillQuota(tenant, newest, changes);
     return commitRelease(tenant, actor, stamp, changes, {

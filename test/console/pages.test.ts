@@ -172,9 +172,9 @@ describe('changing', () => {
   test('a rollback waits where a release came after its preview', async () => {
     const tenant = await tenantWith(skills('a'));
     for (const name of ['b', 'c']) await tenant.upload(skills(name));
-    const late = await tenant.post('/rollback?to=1', { newest: 2 });
-    expect([late.status, late.text.includes('name="newest" value="3"')]).toEqual([409, true]);
-    await tenant.post('/rollback?to=1&skill=b', { newest: 3 });
+    const late = await tenant.post('/rollback?to=1', { ifRelease: 2 });
+    expect([late.status, late.text.includes('name="ifRelease" value="3"')]).toEqual([409, true]);
+    await tenant.post('/rollback?to=1&skill=b', { ifRelease: 3 });
     expect(await tenant.paths()).toEqual(['a', 'c']);
   });
 

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { OutcomeJson } from '../../api/outcome.js';
+import type { RollbackOptions } from '../../catalog/edit.js';
 import { ApiClient, type ClientOptions, jsonOption, urlOption } from '../client.js';
 import { listChannels, printSkillChanges } from '../history.js';
 import { printLine } from '../output.js';
@@ -10,14 +11,16 @@ export function define(command: Command): void {
     .argument('<release>', 'the release to go back to; 0 is the empty catalog', wholeNumber)
     .option('--skill <path>', 'bring back only this skill')
     .option('-m, --message <text>', 'recorded with the new release')
+    .option('--if-release <number>', 'refuse unless this is the newest release', wholeNumber)
     .addOption(urlOption())
     .addOption(jsonOption())
-    .action(async (to: number, options: ClientOptions & { skill?: string; message?: string }) => {
+    .action(async (to: number, options: ClientOptions & Omit<RollbackOptions, 'to'>) => {
       const client = new ApiClient(options);
-      const { skill, message } = options;
+      const { skill, message, ifRelease } = options;
       // Whoever rolls back is in a hurry, and must learn at once whom it did not reach.
       const pinned = (await listChannels(client)).filter(({ release }) => release !== 'latest');
-      const outcome = await client.json<OutcomeJson>('POST', `${client.tenantPath}/rollback`, { to, skill, message });
+      const body = { to, skill, message, ifRelease };
+      const outcome = await client.json<OutcomeJson>('POST', `${client.tenantPath}/rollback`, body);
       show(options, outcome, () => {
         printSkillChanges(outcome.skills);
         const subject = skill ?? 'the catalog';

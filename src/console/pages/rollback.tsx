@@ -1,6 +1,5 @@
 import { rollback } from '../../catalog/edit.js';
 import { requireWholeRelease } from '../../catalog/history.js';
-import { Refusal } from '../../skill/refusal.js';
 import { get, type Page, post, type Route } from '../route.js';
 import { Heading, Notice } from '../ui/blocks.js';
 import { releaseIn, showChanges, skillIn } from '../ui/changes.js';
@@ -23,7 +22,7 @@ async function previewPage(visit: TenantVisit): Promise<Page> {
     <>
       <Heading title={title} lead={lead} above={['Releases', link('/releases')]}>
         {changes.count > 0 && (
-          <Form action={link('/rollback', { to, skill })} values={{ newest: head }}>
+          <Form action={link('/rollback', { to, skill })} values={{ ifRelease: head }}>
             <Submit>Roll back</Submit>
           </Form>
         )}
@@ -44,11 +43,7 @@ export const rollbackRoutes: Route[] = [
   get('/t/:tenant/rollback', 'admin', previewPage),
   post('/t/:tenant/rollback', 'admin', { action: 'release.rollback', again: previewPage }, async (visit) => {
     const { principal, tenant, form } = visit;
-    await tenant.refresh();
-    if (form.number('newest') !== tenant.record.head) {
-      const message = `Release ${tenant.record.head} was made while you were reading. Nothing was rolled back: look again at what would change.`;
-      throw new Refusal('conflict', 'release-moved', message);
-    }
-    return toRelease(visit, await rollback(tenant, principal, targetOf(visit)));
+    const ifRelease = releaseIn(form.text('ifRelease'), 'The release that was previewed');
+    return toRelease(visit, await rollback(tenant, principal, { ...targetOf(visit), ifRelease }));
   }),
 ];
