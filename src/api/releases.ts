@@ -3,12 +3,14 @@ import { rollback } from '../catalog/edit.js';
 import { changesOf, requireRelease, skillHistory, skillNotFound } from '../catalog/history.js';
 import { outcomeOf } from '../catalog/release.js';
 import { isSkillPath } from '../skill/name.js';
-import type { ReleaseRecord } from '../store/model.js';
+import type { Release } from '../store/queries/releases.js';
 import { type Endpoint, endpoint } from './endpoint.js';
 import { parseInput, prose, releaseNumber, skillPath, time, timeOf, wholeNumber } from './fields.js';
 import { outcomeJson, presentOutcome } from './outcome.js';
 import { numberBefore, pageOf, pageQuery, toPage } from './paging.js';
 import { skillPathOf } from './skills.js';
+
+const provenanceJson = z.object({ issuer: z.string(), repository: z.string(), commit: z.string(), run: z.string() });
 
 const releaseJson = z
   .object({
@@ -18,9 +20,8 @@ const releaseJson = z
     message: z.string().optional(),
     source: z.string().optional(),
     commit: z.string().optional(),
-    provenance: z
-      .object({ issuer: z.string(), repository: z.string(), commit: z.string(), run: z.string() })
-      .optional(),
+    provenance: provenanceJson.optional().describe('What a CI system vouched for to this server'),
+    importedProvenance: provenanceJson.optional().describe('As an imported archive stated it: not verified'),
     added: z.int(),
     updated: z.int(),
     removed: z.int(),
@@ -50,16 +51,7 @@ const versionJson = releaseJson
 
 export type VersionJson = z.infer<typeof versionJson>;
 
-function present({
-  number,
-  createdAt,
-  actor,
-  message,
-  source,
-  commit,
-  provenance,
-  ...rest
-}: ReleaseRecord): ReleaseJson {
+function present({ number, createdAt, actor, message, source, commit, provenance, ...rest }: Release): ReleaseJson {
   return {
     release: number,
     createdAt: timeOf(createdAt),

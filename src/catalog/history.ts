@@ -1,6 +1,6 @@
 import { Refusal } from '../skill/refusal.js';
 import type { PlacementChange, ReleaseRecord } from '../store/model.js';
-import type { PlacementSpan } from '../store/queries/releases.js';
+import type { PlacementSpan, Release } from '../store/queries/releases.js';
 import { changesBetween } from './changes.js';
 import { countStatuses } from './release.js';
 import type { Tenant } from './tenant.js';
@@ -8,7 +8,7 @@ import type { Tenant } from './tenant.js';
 export const skillNotFound = (path: string): Refusal =>
   new Refusal('not-found', 'skill-not-found', `There is no skill at "${path}".`);
 
-export async function requireRelease(tenant: Tenant, number: number): Promise<ReleaseRecord> {
+export async function requireRelease(tenant: Tenant, number: number): Promise<Release> {
   const { head } = tenant.record;
   const [release] = number <= head ? await tenant.store.readReleases(tenant.id, [number]) : [];
   if (release) return release;
@@ -34,7 +34,7 @@ export async function changesOf(tenant: Tenant, release: ReleaseRecord): Promise
 
 export interface HistoryItem extends PlacementSpan {
   /** The release that brought it, unless gc has dropped that. */
-  release: ReleaseRecord | undefined;
+  release: Release | undefined;
 }
 
 /** One skill's versions, newest first, from before a release on. */

@@ -99,8 +99,10 @@ async function writeReleases({ store, id }: Tenant, head: number, addFile: AddFi
   const pages = new RecordPages('releases', addFile);
   for (let before: number | undefined = head + 1; before !== undefined; ) {
     const releases = await store.listReleases(id, before, ROWS_PER_READ);
-    for (const release of releases)
-      await pages.add({ ...release, createdAt: new Date(release.createdAt).toISOString() });
+    for (const { importedProvenance, ...release } of releases) {
+      const provenance = importedProvenance ?? release.provenance;
+      await pages.add({ ...release, provenance, createdAt: new Date(release.createdAt).toISOString() });
+    }
     before = releases.at(-1)?.number;
   }
   return pages.flush();

@@ -34,9 +34,10 @@ async function showList<Item>(
 }
 
 function printRelease(release: ReleaseDetailJson): void {
-  const { createdAt, actor, source, commit, provenance, message, skills } = release;
+  const { createdAt, actor, source, commit, provenance, importedProvenance, message, skills } = release;
+  const run = importedProvenance ? `${importedProvenance.run} (imported, so not verified)` : provenance?.run;
   printLine(`Release ${release.release} (${countsOf(release)})`);
-  const facts = { When: createdAt, Who: actor, Source: source, Commit: commit, Run: provenance?.run };
+  const facts = { When: createdAt, Who: actor, Source: source, Commit: commit, Run: run };
   for (const [label, fact] of Object.entries(facts)) if (fact) printLine(`${`${label}:`.padEnd(8)} ${fact}`);
   // The bar keeps a line from being taken for a command by a CI runner.
   for (const line of message?.trimEnd().split(/\r?\n/) ?? []) printLine(`  | ${line}`);

@@ -1,6 +1,6 @@
 import { and, desc, eq, gt, inArray, isNull, lt, lte, or } from 'drizzle-orm';
 import { chunksOf, type Db } from '../db.js';
-import type { Change, Placement, PlacementChange, ReleaseRecord } from '../model.js';
+import type { Change, Placement, PlacementChange, Provenance, ReleaseRecord } from '../model.js';
 import { beginChange } from './change.js';
 import { touchChannels } from './tenants.js';
 
@@ -8,6 +8,22 @@ import { touchChannels } from './tenants.js';
 export interface PlacementSpan extends Placement {
   from: number;
   until: number | null;
+}
+
+/** A release as it is read. Its `provenance` is only ever what a CI system told this server itself. */
+export interface Release extends ReleaseRecord {
+  /** What an imported archive said of it, which whoever made the archive could have written. */
+  importedProvenance?: Provenance;
+}
+
+/** Both kinds share a column. */
+export type StoredProvenance = Provenance & { imported?: true };
+
+function releaseOf({ tenantId: _, ...release }: ReleaseRecord & { tenantId: string }): Release {
+  const stored: StoredProvenance | null = release.provenance;
+  if (!stored?.imported) return release;
+  const { imported: _imported, ...importedProvenance } = stored;
+  return { ...release, provenance: null, importedProvenance };
 }
 
 type Columns<Row> = Pick<Db['tables']['placements'], keyof Row & keyof PlacementSpan>;
@@ -66,7 +82,7 @@ export const reads = {
   },
 
   /** Newest first. */
-  async listReleases(db: Db, tenantId: string, before: number, limit: number): Promise<ReleaseRecord[]> {
+  async listReleases(db: Db, tenantId: string, before: number, limit: number): Promise<Release[]> {
     const { releases } = db.tables;
     const rows = await db.orm
       .select()
@@ -74,17 +90,17 @@ export const reads = {
       .where(and(eq(releases.tenantId, tenantId), lt(releases.number, before)))
       .orderBy(desc(releases.number))
       .limit(limit);
-    return rows.map(({ tenantId: _, ...release }) => release);
+    return rows.map(releaseOf);
   },
 
   /** Those that gc has dropped are left out. */
-  async readReleases(db: Db, tenantId: string, numbers: number[]): Promise<ReleaseRecord[]> {
+  async readReleases(db: Db, tenantId: string, numbers: number[]): Promise<Release[]> {
     const { releases } = db.tables;
     const rows = await db.orm
       .select()
       .from(releases)
       .where(and(eq(releases.tenantId, tenantId), inArray(releases.number, numbers)));
-    return rows.map(({ tenantId: _, ...release }) => release);
+    return rows.map(releaseOf);
   },
 };
 

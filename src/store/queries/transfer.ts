@@ -2,7 +2,7 @@ import { and, eq, gt, gte, lte, or } from 'drizzle-orm';
 import type { Db } from '../db.js';
 import type { Change, ChannelRecord, ReleaseRecord, TenantRecord } from '../model.js';
 import { beginChange } from './change.js';
-import { type PlacementSpan, spanColumns } from './releases.js';
+import { type PlacementSpan, type StoredProvenance, spanColumns } from './releases.js';
 
 /** All of an import but its content, which is staged first. */
 export interface ImportedHistory {
@@ -43,7 +43,10 @@ export const writes = {
     await beginChange(db, change, { set: history.set });
     await db.insertMany(
       releases,
-      history.releases.map((release) => ({ ...release, tenantId })),
+      history.releases.map((release) => {
+        const provenance: StoredProvenance | null = release.provenance && { ...release.provenance, imported: true };
+        return { ...release, provenance, tenantId };
+      }),
     );
     await db.insertMany(
       placements,

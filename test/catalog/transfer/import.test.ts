@@ -6,6 +6,7 @@ import { openScratch, writeAt } from '../../../src/intake/scratch.js';
 import { digestOf, makeVersion } from '../../../src/skill/version.js';
 import { tarGzOf, zipOf } from '../../archives.js';
 import { skillMd, skills, useServer } from '../../harness.js';
+import { exportOf } from './snapshot.js';
 
 const server = useServer();
 
@@ -80,6 +81,22 @@ it('takes an archive made by hand, zipped too, and only into an empty tenant', a
   expect(imported.status, imported.text).toBe(201);
   expect(await tenant.paths()).toEqual(['a', 'a/b']);
   expect((await importInto(tenant, files)).body.code).toBe('tenant-not-empty');
+});
+
+it("keeps an archive's CI provenance, through an export too, but never as verified", async () => {
+  const provenance = { issuer: 'https://ci.example', repository: 'acme/web', commit: 'abc123', run: '7' };
+  const [tenant, copy] = [await server.createTenant(), await server.createTenant()];
+  await importInto(tenant, archiveOf([a], { releases: [release(1, { provenance })] }));
+  await copy.api('POST', '/import', { body: await exportOf(tenant) });
+  for (const holder of [tenant, copy]) {
+    const [{ body: one }, { body: list }] = [
+      await holder.api('GET', '/releases/1'),
+      await holder.api('GET', '/releases'),
+    ];
+    for (const shown of [one, list.items[0]]) {
+      expect([shown.provenance, shown.importedProvenance]).toEqual([undefined, provenance]);
+    }
+  }
 });
 
 const unstorable = 'not a skill as an upload would store it';
