@@ -3,6 +3,7 @@ import type { GcJson } from '../../api/sweep.js';
 import { formatSize } from '../../intake/size.js';
 import { counted } from '../../skill/note.js';
 import { ApiClient, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { jsonBody, postLongJob } from '../long-job.js';
 import { printLine } from '../output.js';
 import { show, wholeNumber } from '../subcommand.js';
 
@@ -13,7 +14,7 @@ export function define(command: Command): void {
     .addOption(jsonOption())
     .action(async (options: ClientOptions & { keep: number }) => {
       const client = new ApiClient(options);
-      const swept = await client.json<GcJson>('POST', `${client.tenantPath}/gc`, { keep: options.keep });
+      const swept = await postLongJob<GcJson>(client, `${client.tenantPath}/gc`, jsonBody({ keep: options.keep }));
       const { releases, versions, files, bytes } = swept;
       const parts = [counted(releases, 'release'), counted(versions, 'version'), counted(files, 'file')];
       show(options, swept, () => printLine(`Dropped ${parts.join(', ')} (${formatSize(bytes)}).`));

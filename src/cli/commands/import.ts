@@ -3,7 +3,8 @@ import type { Command } from 'commander';
 import type { TenantJson } from '../../api/tenants.js';
 import type { ImportJson } from '../../api/transfer.js';
 import { counted } from '../../skill/note.js';
-import { ApiClient, ApiError, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { ApiClient, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { postLongJob } from '../long-job.js';
 import { printLine } from '../output.js';
 import { show } from '../subcommand.js';
 
@@ -20,17 +21,8 @@ export function define(command: Command): void {
       // A refusal that comes while a large body is being sent may be lost with the connection, so ask first.
       const { slug, release: head } = await client.json<TenantJson>('GET', client.tenantPath);
       if (head > 0) throw new Error(`"${slug}" has releases already. Import into a new tenant.`);
-      const response = await client.send(path, {
-        method: 'POST',
-        headers: { 'content-type': 'application/gzip', 'content-length': String(stats.size) },
-        body: createReadStream(file) as unknown as BodyInit,
-        duplex: 'half',
-        // With any other values of these two, fetch keeps the whole body in memory in case of a redirect.
-        redirect: 'error',
-        window: null,
-      } as RequestInit);
-      if (!response.ok) throw await ApiError.from(response);
-      const imported: ImportJson = await response.json();
+      const archive = { type: 'application/gzip', length: stats.size, content: createReadStream(file) };
+      const imported = await postLongJob<ImportJson>(client, path, archive);
       const { release, releases, channels, files } = imported;
       const parts = [counted(releases, 'release'), counted(channels, 'channel'), counted(files, 'file')];
       show(options, imported, () => printLine(`Imported ${parts.join(', ')}. The newest release is ${release}.`));

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { PurgeJson } from '../../api/sweep.js';
 import { counted } from '../../skill/note.js';
 import { ApiClient, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { jsonBody, postLongJob } from '../long-job.js';
 import { printLine } from '../output.js';
 import { show } from '../subcommand.js';
 
@@ -19,7 +20,7 @@ export function define(command: Command): void {
     .addOption(jsonOption())
     .action(async (digest: string, options: ClientOptions) => {
       const client = new ApiClient(options);
-      const purged = await client.json<PurgeJson>('POST', `${client.tenantPath}/purge`, { digest });
+      const purged = await postLongJob<PurgeJson>(client, `${client.tenantPath}/purge`, jsonBody({ digest }));
       show(options, purged, () => {
         const { versions, skills, releases } = purged;
         const of = skills.length > 0 ? `, with ${counted(versions, 'version')} of ${skills.join(', ')}` : '';
