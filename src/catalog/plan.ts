@@ -30,8 +30,7 @@ export function planUpload(newest: SkillSet, skills: IntakeSkill[], options: Pla
     }
   }
   const stay = (stored: Placement) => !replaced.has(stored);
-  conflicts.push(...[...roots].flatMap((root) => overlapOf(newest, root, stay) ?? []));
-  refuseConflicts(conflicts);
+  refuseConflicts(conflicts.concat([...roots].flatMap((root) => overlapOf(newest, root, stay) ?? [])));
 
   return compare(
     replaced,

@@ -1,3 +1,4 @@
+import { MAX_PATH_BYTES } from '../skill/limits.js';
 import { ancestorsOf, comparePaths } from '../skill/name.js';
 import type { Placement, PlacementChange } from '../store/model.js';
 import { countLeading } from './spans.js';
@@ -8,6 +9,11 @@ const RESORT_AT = 256;
 /** The index of the first placement whose path is not before `path`. */
 export function positionOf(sorted: readonly Placement[], path: string): number {
   return countLeading(sorted, (placement) => placement.path < path);
+}
+
+/** The folders above a path that could be skills, nearest first. Looking up all of a caller's would be quadratic. */
+export function possibleHoldersOf(path: string): Iterable<string> {
+  return ancestorsOf(path.slice(0, MAX_PATH_BYTES + 1));
 }
 
 function replaceIn(sorted: Placement[], path: string, placement: Placement | undefined): void {
@@ -42,7 +48,7 @@ export class SkillSet {
 
   /** The innermost skill that has `path` below it. */
   holderOf(path: string): Placement | undefined {
-    for (const folder of ancestorsOf(path)) {
+    for (const folder of possibleHoldersOf(path)) {
       const holder = this.#byPath.get(folder);
       if (holder) return holder;
     }

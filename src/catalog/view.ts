@@ -12,8 +12,6 @@ export interface ViewEvent {
   changes: PlacementChange[];
   /** The channel as it was before. */
   previous: ChannelRecord;
-  /** The channel or the tenant has been deleted. */
-  ended: boolean;
 }
 
 export interface FoundFile {
@@ -28,6 +26,8 @@ let stamps = 0;
 export class View {
   /** Unique to this view and to what it now serves: a key for bytes derived from all of it. */
   stamp = `${++stamps}:`;
+  /** Its channel or tenant has been deleted, so it will tell of no more changes. */
+  ended = false;
   readonly #watchers = new Set<(event: ViewEvent) => void>();
   #instructions: string;
 
@@ -74,7 +74,8 @@ export class View {
 
   /** For Tenant alone: `channel` is undefined once it is gone. Gives the step that tells the watchers. */
   moved(channel: ChannelRecord | undefined, allChanges: PlacementChange[]): () => void {
-    const event = { changes: allChanges.filter(isVisible), previous: this.channel, ended: !channel };
+    this.ended = !channel;
+    const event = { changes: allChanges.filter(isVisible), previous: this.channel };
     const { instructions } = this.tenant.record;
     const same = isDeepStrictEqual(channel, this.channel) && instructions === this.#instructions;
     if (!same || event.changes.length > 0) this.stamp = `${++stamps}:`;

@@ -38,19 +38,25 @@ async function childrenOf(view: View, folder: string): Promise<Children | undefi
   return children.size > 0 ? children : undefined;
 }
 
+async function directoryPage(view: View, uri: string, cursor: string | undefined): Promise<string> {
+  const folder = pathOfUri(uri);
+  const children = folder === undefined ? undefined : await childrenOf(view, folder);
+  if (folder === undefined || !children) throw invalidParams(`No directory is served at ${uri}`, { uri });
+  const after = cursor ? decodeCursor(cursor, (place) => isBelow(place, folder)) : '';
+  const paths = [...children.keys()].filter((path) => path > after).sort(comparePaths);
+  const page = paths.slice(0, pageLength(children.size));
+  const nextCursor = paths.length > page.length ? encodeCursor(page.at(-1) ?? '') : undefined;
+  return membersOf({ resources: page.map((path) => children.get(path)), nextCursor });
+}
+
 export const directoryMethods: Record<string, Method> = {
   'resources/directory/read': {
     cacheable: true,
     async run({ view, request }) {
       const { uri, cursor } = paramsOf(ReadResourceDirectoryRequestParamsSchema, request);
-      const folder = pathOfUri(uri);
-      const children = folder === undefined ? undefined : await childrenOf(view, folder);
-      if (folder === undefined || !children) throw invalidParams(`No directory is served at ${uri}`, { uri });
-      const after = cursor ? decodeCursor(cursor, (place) => isBelow(place, folder)) : '';
-      const paths = [...children.keys()].filter((path) => path > after).sort(comparePaths);
-      const page = paths.slice(0, pageLength(children.size));
-      const nextCursor = paths.length > page.length ? encodeCursor(page.at(-1) ?? '') : undefined;
-      return [membersOf({ resources: page.map((path) => children.get(path)), nextCursor })];
+      // A page of the root takes a walk over every skill.
+      const key = `${view.stamp}directory ${JSON.stringify([uri, cursor])}`;
+      return [await view.tenant.content.ready(key, () => directoryPage(view, uri, cursor))];
     },
   },
 };

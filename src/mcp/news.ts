@@ -1,5 +1,6 @@
 import type { SubscriptionFilterSchema } from '@modelcontextprotocol/core';
 import type { z } from 'zod';
+import { possibleHoldersOf } from '../catalog/skill-set.js';
 import type { View, ViewEvent } from '../catalog/view.js';
 import { ancestorsOf, isBelow } from '../skill/name.js';
 import { pathOfUri } from '../skill/uri.js';
@@ -11,7 +12,7 @@ export type Filter = z.infer<typeof SubscriptionFilterSchema>;
 /** What one event in a view means to its streams. */
 export class News {
   readonly #changes: Map<string, PlacementChange>;
-  /** Prefix directories with a listed skill below them that came or went. */
+  /** Prefix directories, and the root, with a listed skill below them that came or went. */
   readonly #folders = new Set<string>();
   readonly #updated = new Map<string, boolean>();
   readonly #lists: { resources: boolean; tools: boolean; prompts: boolean };
@@ -30,7 +31,7 @@ export class News {
     this.#changes = new Map(changes.map((change) => [change.path, change]));
     for (const { path, before, after } of changes) {
       if (Boolean(before?.listed) !== Boolean(after?.listed))
-        for (const folder of ancestorsOf(path)) this.#folders.add(folder);
+        for (const folder of ['', ...ancestorsOf(path)]) this.#folders.add(folder);
     }
   }
 
@@ -41,17 +42,18 @@ export class News {
         notifications.push({ method: `notifications/${list}/list_changed` });
     }
     for (const uri of this.#changes.size > 0 ? (filter.resourceSubscriptions ?? []) : []) {
-      if (!this.#updated.has(uri)) this.#updated.set(uri, await this.#isUpdated(pathOfUri(uri) ?? ''));
+      if (!this.#updated.has(uri)) this.#updated.set(uri, await this.#isUpdated(pathOfUri(uri)));
       if (this.#updated.get(uri)) notifications.push({ method: 'notifications/resources/updated', params: { uri } });
     }
     return notifications;
   }
 
-  async #isUpdated(path: string): Promise<boolean> {
+  async #isUpdated(path: string | undefined): Promise<boolean> {
+    if (path === undefined) return false;
     if (path === 'index.json') return this.#lists.resources;
     if (this.#folders.has(path)) return true;
     // The outermost skill: its manifest covers those nested in it.
-    const change = [path, ...ancestorsOf(path)].map((folder) => this.#changes.get(folder)).findLast(Boolean);
+    const change = [path, ...possibleHoldersOf(path)].map((folder) => this.#changes.get(folder)).findLast(Boolean);
     if (!change) return false;
     // A gc may already have dropped the old version, and then we can't tell that the file is the same.
     const before = await this.#contentOf(change.before, path).catch(() => undefined);

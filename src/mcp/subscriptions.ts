@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import { SubscriptionsListenRequestParamsSchema } from '@modelcontextprotocol/core';
 import type { Logger } from 'pino';
-import type { View, ViewEvent } from '../catalog/view.js';
+import type { View } from '../catalog/view.js';
 import type { ViewAdmission } from '../http/gate.js';
 import { Turns } from '../runtime/turns.js';
 import { Refusal } from '../skill/refusal.js';
@@ -56,7 +56,7 @@ export class Subscriptions {
     if (response.destroyed) return;
     const stream = new Stream(response, request.id);
     stream.notify([{ method: 'notifications/subscriptions/acknowledged', params: { notifications: filter } }]);
-    if (this.#closed) {
+    if (this.#closed || view.ended) {
       stream.end();
       return;
     }
@@ -94,7 +94,7 @@ export class Subscriptions {
     const stopWatching = view.watch((event) => {
       const [news, present] = [new News(view, event), [...listeners]];
       turns
-        .take(() => tell(present, event, news))
+        .take(() => tell(present, view, news))
         .catch((error) => {
           // They may have missed something; ending their streams makes them look again.
           this.log.error({ err: error }, 'could not notify listeners');
@@ -107,7 +107,7 @@ export class Subscriptions {
   }
 }
 
-async function tell(listeners: Listener[], { ended }: ViewEvent, news: News): Promise<void> {
+async function tell(listeners: Listener[], { ended }: View, news: News): Promise<void> {
   for (const listener of listeners) {
     if (ended) listener.stream.end();
     else if (!(await endIfRefused(listener))) listener.stream.notify(await news.notificationsFor(listener.filter));

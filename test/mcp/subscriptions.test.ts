@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { connectHost, modernRequest, OPERATOR_TOKEN, skillMd, skills, useServer } from '../harness.js';
 import { listen } from '../listening.js';
@@ -79,6 +80,27 @@ test('a stream ends with its right to read, and hears nothing of the change that
   const stream = await listen(tenant.mcpUrl('open'), undefined);
   await tenant.api('PATCH', '/channels/open', { body: { release: 1, public: false } });
   expect(await stream.untilEnd()).toEqual([]);
+});
+
+test('the root directory is updated by a skill that comes, and a foreign URI never', async () => {
+  const tenant = await server.createTenant();
+  const stream = await listen(tenant.mcpUrl(), OPERATOR_TOKEN, { resourceSubscriptions: ['file:///', 'skill://'] });
+  await tenant.upload(skills('a'));
+  expect((await stream.next()).params.uri).toBe('skill://');
+  await stream.close();
+});
+
+test('a stream ends at once if its channel was deleted while the request came in', async () => {
+  const tenant = await server.createTenant();
+  await tenant.api('PUT', '/channels/brief', { body: { release: 'latest' } });
+  const notifications = { resourcesListChanged: true };
+  const { body, ...init } = modernRequest('subscriptions/listen', { notifications }, OPERATOR_TOKEN);
+  const slow = request(tenant.mcpUrl('brief'), init);
+  await new Promise((resolve) => slow.write(body.slice(0, 1), resolve));
+  await tenant.paths('brief');
+  await tenant.api('DELETE', '/channels/brief');
+  const [response] = await once(slow.end(body.slice(1)), 'response');
+  expect(await text(response)).toContain('"resultType":"complete"');
 });
 
 test('a stream ends when its token expires', async () => {
