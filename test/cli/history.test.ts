@@ -23,12 +23,12 @@ it('reviews, promotes and rolls back', async () => {
     /^stable +1 \(pinned\) +notes x +tools +http/m,
   );
   expect(await cli('channels create stable')).toMatchObject(failure(1, 'exists'));
-  const edited = skillMd('notes', '\tNew\u001b[2J\u202e text.\r');
+  const edited = skillMd('notes', '\tNew\u001b[2J\u202e\u{e0101} text.\r');
   await tenant.upload({ 'notes/SKILL.md': edited, ...skills('unseen') }, { message: 'Reword\n::warning::more' });
 
   const { stdout: diff } = await atStable('diff');
   expect(diff).toContain(`updated SKILL.md ${digestOf(skillMd('notes'))} -> ${digestOf(edited)}\n`);
-  expect(diff).toContain('  | -Do the thing.\n  | +\tNew\\x1b[2J\\u{202e} text.\n');
+  expect(diff).toContain('  | -Do the thing.\n  | +\tNew\\x1b[2J\\u{202e}\\u{e0101} text.\n');
   expect(diff).toMatch(/From release 1 to 2: 1 skill changed\.\n$/);
   const promoted = JSON.parse((await atStable('channels set --promote --include-all --json')).stdout);
   expect([promoted.release, promoted.include]).toEqual([2, undefined]);

@@ -17,7 +17,7 @@ type SkillDiff = DiffJson['skills'][number];
 /** A reviewer must see what an agent would read, hidden characters too. Tabs stay, since code is indented by them. */
 function visible(line: string): string {
   const escaped = line.replace(/\r$/, '').split('\t').map(printable).join('\t');
-  return escaped.replace(/\p{Cf}/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+  return escaped.replace(/[\p{Cf}\p{DI}\p{Zl}\p{Zp}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
 }
 
 function printSkill({ path, status, before, after, files }: SkillDiff, summary: boolean): void {

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { counted } from '../../skill/note.js';
 import { jsonOption, parseTarget } from '../client.js';
 import { connectMcp, ERA_CHOICES, type EraChoice } from '../mcp-client.js';
 import { printJson, printLine } from '../output.js';
@@ -9,8 +10,6 @@ interface Options {
   skill?: string[];
   json?: boolean;
 }
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** This command is pointed at other people's servers too, and they must not get the token for one's own. */
 function isTokenForElsewhere(server: string): boolean {
