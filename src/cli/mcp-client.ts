@@ -1,9 +1,9 @@
-import { setTimeout } from 'node:timers/promises';
 import { Client, type ClientOptions, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { SkillsClient } from '@modelcontextprotocol/client/ext/skills';
 import { MODERN_VERSION } from '../mcp/protocol.js';
 import { PACKAGE_VERSION } from '../runtime/package.js';
 import { ApiError } from './client.js';
+import { patientFetch, unreachable } from './patient-fetch.js';
 
 const NEGOTIATION = { auto: 'auto', modern: { pin: MODERN_VERSION }, legacy: 'legacy' } as const;
 
@@ -11,8 +11,6 @@ const NEGOTIATION = { auto: 'auto', modern: { pin: MODERN_VERSION }, legacy: 'le
 export type EraChoice = keyof typeof NEGOTIATION;
 
 export const ERA_CHOICES = Object.keys(NEGOTIATION);
-
-const RATE_LIMIT_TRIES = 10;
 
 export interface McpConnection {
   client: Client;
@@ -27,17 +25,6 @@ export interface ConnectOptions extends Omit<ClientOptions, 'versionNegotiation'
   anonymous?: boolean;
 }
 
-/** Reading a large catalog file by file can outrun a rate limit, and the official client gives up at the first 429. */
-async function patientFetch(url: string | URL, init?: RequestInit): Promise<Response> {
-  for (let tries = 1; ; tries++) {
-    const response = await fetch(url, init);
-    if (response.status !== 429 || tries === RATE_LIMIT_TRIES) return response;
-    await response.body?.cancel();
-    const seconds = Number(response.headers.get('retry-after')) || 1;
-    await setTimeout(seconds * 1000, undefined, { signal: init?.signal ?? undefined });
-  }
-}
-
 /** The official client, connected with SKILLDEPOT_TOKEN if that is set. The caller closes `client`. */
 export async function connectMcp(url: string, options: ConnectOptions = {}): Promise<McpConnection> {
   const { era = 'auto', skipInvalid, anonymous, ...clientOptions } = options;
@@ -48,8 +35,7 @@ export async function connectMcp(url: string, options: ConnectOptions = {}): Pro
     requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} },
     async fetch(input, init) {
       const response = await patientFetch(input, init).catch((error: Error) => {
-        const { message, code } = (error.cause ?? error) as NodeJS.ErrnoException;
-        failure = new Error(`Could not reach ${url}: ${message || code}`, { cause: error });
+        failure = unreachable(url, error);
         throw error;
       });
       const isRefusal = response.status >= 401 && init?.method === 'POST';
