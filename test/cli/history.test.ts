@@ -5,16 +5,17 @@ import { afterAll, expect, it } from 'vitest';
 import { digestOf } from '../../src/skill/version.js';
 import { OPERATOR_TOKEN, skillMd, skills, useServer } from '../harness.js';
 import { runCli } from '../processes.js';
+import { runCommand } from './in-process.js';
 
 const server = useServer();
 
-const cwd = mkdtempSync(join(tmpdir(), 'skilldepot-test-'));
-afterAll(() => rmSync(cwd, { recursive: true }));
+const scratch = mkdtempSync(join(tmpdir(), 'skilldepot-test-'));
+afterAll(() => rmSync(scratch, { recursive: true }));
 
-const cliAt = (url) => (line) =>
-  runCli(line.split(' '), { cwd, env: { SKILLDEPOT_URL: url, SKILLDEPOT_TOKEN: OPERATOR_TOKEN } });
-
-const failure = (code, words) => ({ code, stderr: expect.stringContaining(words) });
+const cliAt =
+  (url) =>
+  (line, ...more) =>
+    runCommand([...line.split(' '), ...more], { SKILLDEPOT_URL: url, SKILLDEPOT_TOKEN: OPERATOR_TOKEN });
 
 it('reviews, promotes and rolls back', async () => {
   const tenant = await server.createTenant({ files: skills('notes', 'other') });
@@ -22,7 +23,7 @@ it('reviews, promotes and rolls back', async () => {
   expect((await cli('channels create stable --promote --include notes --include x')).stdout).toMatch(
     /^stable +1 \(pinned\) +notes x +tools +http/m,
   );
-  expect(await cli('channels create stable')).toMatchObject(failure(1, 'exists'));
+  await expect(cli('channels create stable')).rejects.toThrow('exists');
   const edited = skillMd('notes', '\tNew\u001b[2J\u202e\u{e0101} text.\r');
   await tenant.upload({ 'notes/SKILL.md': edited, ...skills('unseen') }, { message: 'Reword\n::warning::more' });
 
@@ -37,9 +38,9 @@ it('reviews, promotes and rolls back', async () => {
     'updated  notes\nRelease 3 has notes as it was in release 1.\n' +
       'The channel stable stays at release 2; `skilldepot channels set` moves it.\n',
   );
-  const [list, one, versions] = await Promise.all(
-    ['releases --limit 2', 'releases 2', 'releases --skill notes --all'].map(cli),
-  );
+  const list = await cli('releases --limit 2');
+  const one = await cli('releases 2');
+  const versions = await cli('releases --skill notes --all');
   expect(list.stdout).toMatch(/^3 .* \+0 ~1 -0 +Undo\n2 .* \+1 ~1 -0 +Reword\nThere are older ones/m);
   expect(one.stdout).toContain('  | Reword\n  | ::warning::more\n\nupdated  notes\nadded    unseen\n');
   expect(versions.stdout.match(/^\d +\S+/gm).map((row) => row.split(/ +/).join())).toEqual(['3,-', '2,3', '1,2']);
@@ -55,14 +56,22 @@ it('purges, collects, exports and imports', async () => {
   expect(purged.stdout).toContain("1 version of deploy.\nThese releases can't be served again: 1.");
   expect((await cli('gc --keep 1')).stdout).toBe('Dropped 1 release, 0 versions, 0 files (0 bytes).\n');
 
-  expect((await cli('export acme.tar.gz')).stdout).toMatch(/^Wrote acme.tar.gz/);
-  expect(await cliAt(`${server.url}/t/nobody`)('export acme.tar.gz --overwrite')).toMatchObject(failure(1, 'nobody'));
-  expect(readdirSync(cwd)).toEqual(['acme.tar.gz']);
+  const file = join(scratch, 'acme.tar.gz');
+  expect((await cli('export', file)).stdout).toContain(`Wrote ${file}`);
+  await expect(cliAt(`${server.url}/t/nobody`)('export --overwrite', file)).rejects.toThrow('nobody');
+  expect(readdirSync(scratch)).toEqual(['acme.tar.gz']);
   const copy = await server.createTenant();
-  const imported = await cliAt(copy.viewUrl())('import acme.tar.gz');
+  const imported = await cliAt(copy.viewUrl())('import', file);
   expect(imported.stdout).toBe('Imported 1 release, 1 channel, 1 file. The newest release is 2.\n');
   expect(await copy.paths()).toEqual(['deploy']);
-  expect(await cli('import acme.tar.gz')).toMatchObject(failure(1, 'has releases already'));
+  await expect(cli('import', file)).rejects.toThrow('has releases already');
+});
+
+it("sets a tenant's quota, and gives it back to the server's setting", async () => {
+  const cli = cliAt((await server.createTenant()).viewUrl());
+  const quotaAfter = async (flags) => JSON.parse((await cli(`tenants set --json ${flags}`)).stdout).quota;
+  expect(await quotaAfter('--quota-skills 5 --quota-streams 0')).toMatchObject({ skills: 5, streams: 0 });
+  expect(await quotaAfter('--quota-skills default')).toMatchObject({ skills: 20_000, streams: 0 });
 });
 
 it.each([
@@ -70,5 +79,6 @@ it.each([
   ['purge deploy/login.txt', '64 hex digits'],
   ['channels set stable', 'Give a field'],
 ])('takes `%s` for wrong usage', async (line, words) => {
-  expect(await cliAt(`${server.url}/t/acme`)(line)).toMatchObject(failure(2, words));
+  const outcome = await runCli(line.split(' '), { env: { SKILLDEPOT_URL: `${server.url}/t/acme` } });
+  expect(outcome).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
 });

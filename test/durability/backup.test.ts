@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { backUp, restore } from '../../src/store/sqlite/backup.js';
+import { runCommand } from '../cli/in-process.js';
 import { skills, testServer, useServer } from '../harness.js';
 import { runCli } from '../processes.js';
 import { expectVerified, expectWholeReleases, startPublishers } from './load.js';
@@ -34,7 +35,7 @@ describe.skipIf(process.env.SKILLDEPOT_TEST_POSTGRES_URL)('backup and restore', 
     expect(statSync(file).mode & 0o077).toBe(0);
 
     const dataDir = join(scratch, 'new', 'data');
-    const restored = await runCli(['restore', file], { env: { SKILLDEPOT_DATA_DIR: dataDir } });
+    const restored = await runCommand(['restore', file], { SKILLDEPOT_DATA_DIR: dataDir });
     expect(restored.stdout).toMatch(/^Restored 1 tenant, \d+ releases, \d+ files\.\n$/);
     const copy = (await serve(dataDir)).tenant(tenant.slug);
     expect(await expectWholeReleases(copy, before)).toBe(JSON.parse(backup.stdout).releases);
@@ -48,8 +49,8 @@ describe.skipIf(process.env.SKILLDEPOT_TEST_POSTGRES_URL)('backup and restore', 
   it('replaces no file unasked, and never the store', async () => {
     const file = join(scratch, 'taken.db');
     writeFileSync(file, 'precious');
-    const backup = (...args) => runCli(['backup', ...args, '--data-dir', liveDir()]);
-    expect(await backup(file)).toMatchObject({ code: 1, stderr: expect.stringContaining('--overwrite') });
+    const backup = (...args) => runCommand(['backup', ...args, '--data-dir', liveDir()]);
+    await expect(backup(file)).rejects.toThrow('--overwrite');
     expect(readFileSync(file, 'utf8')).toBe('precious');
     expect((await backup(file, '--overwrite')).code).toBe(0);
     expect(() => backUp(liveDir(), join(liveDir(), 'tmp', '..', 'skilldepot.db-wal'))).toThrow('the store itself');
@@ -108,6 +109,5 @@ describe.skipIf(process.env.SKILLDEPOT_TEST_POSTGRES_URL)('backup and restore', 
 
 it.each(['backup', 'restore'])('%s points to pg_dump on PostgreSQL', async (command) => {
   const env = { SKILLDEPOT_DATABASE_URL: 'postgres://localhost/never-reached' };
-  const result = await runCli([command, join(scratch, 'unwritten.db')], { env });
-  expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('pg_dump') });
+  await expect(runCommand([command, join(scratch, 'unwritten.db')], env)).rejects.toThrow('pg_dump');
 });

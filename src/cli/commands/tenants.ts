@@ -4,6 +4,8 @@ import { ApiClient, type ClientOptions } from '../client.js';
 import { printLine, printTable, UsageError } from '../output.js';
 import { clientCommand, show, trueOrFalse, wholeNumber } from '../subcommand.js';
 
+type QuotaChoice = number | 'default';
+
 interface SetOptions extends ClientOptions {
   visibility?: string;
   defaultChannel?: string;
@@ -12,10 +14,12 @@ interface SetOptions extends ClientOptions {
   minTtlMs?: number;
   maxTtlMs?: number;
   cacheScope?: string;
-  quotaSkills?: number;
-  quotaBytes?: number;
-  quotaStreams?: number;
+  quotaSkills?: QuotaChoice;
+  quotaBytes?: QuotaChoice;
+  quotaStreams?: QuotaChoice;
 }
+
+const quotaChoice = (text: string): QuotaChoice => (text === 'default' ? text : wholeNumber(text));
 
 const visibilityOption = () =>
   new Option('--visibility <who>', 'public lets anyone read the default channel').choices(['private', 'public']);
@@ -39,7 +43,10 @@ const ifAnyGiven = (fields: object) =>
 function patchOf(options: SetOptions): object {
   const { visibility, defaultChannel, instructions, refuseSuspicious, minTtlMs, maxTtlMs, cacheScope } = options;
   const cache = ifAnyGiven({ minTtlMs, maxTtlMs, scope: cacheScope });
-  const quota = ifAnyGiven({ skills: options.quotaSkills, bytes: options.quotaBytes, streams: options.quotaStreams });
+  const [skills, bytes, streams] = [options.quotaSkills, options.quotaBytes, options.quotaStreams].map((choice) =>
+    choice === 'default' ? null : choice,
+  );
+  const quota = ifAnyGiven({ skills, bytes, streams });
   const patch = ifAnyGiven({ visibility, defaultChannel, instructions, refuseSuspicious, cache, quota });
   if (!patch) throw new UsageError('Give a setting to change; see `skilldepot tenants set --help`.');
   return patch;
@@ -78,9 +85,9 @@ export function define(command: Command): void {
         'private',
       ]),
     )
-    .option('--quota-skills <n>', 'the most skills (operator only)', wholeNumber)
-    .option('--quota-bytes <n>', 'the most stored bytes (operator only)', wholeNumber)
-    .option('--quota-streams <n>', 'the most open streams (operator only)', wholeNumber)
+    .option('--quota-skills <n|default>', 'the most skills (operator only)', quotaChoice)
+    .option('--quota-bytes <n|default>', 'the most stored bytes (operator only)', quotaChoice)
+    .option('--quota-streams <n|default>', 'the most open streams (operator only)', quotaChoice)
     .action(async (slug: string | undefined, options: SetOptions) => {
       const client = new ApiClient(options);
       const path = slug ? `/tenants/${encodeURIComponent(slug)}` : client.tenantPath;

@@ -2,14 +2,16 @@ import { fileURLToPath } from 'node:url';
 import { SkillsExtension, skillEntry } from '@modelcontextprotocol/server/ext/skills';
 import { loadSkills } from '@modelcontextprotocol/server/ext/skills/node';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { UsageError } from '../../../src/cli/output.js';
 import { skillMd, skills, testServer, useServer } from '../../harness.js';
 import { runCli } from '../../processes.js';
 import { startSdkServer } from '../../sdk-server.js';
+import { runCommand } from '../in-process.js';
 
 const server = useServer();
 
 async function verify(url, args = [], env = {}) {
-  const outcome = await runCli(['verify', url, '--json', ...args], { env });
+  const outcome = await runCommand(['verify', url, '--json', ...args], env);
   return { ...outcome, report: outcome.stdout && JSON.parse(outcome.stdout) };
 }
 
@@ -88,7 +90,7 @@ describe("against the SDK's server", () => {
   test('verifies the example skills, and keeps back a token that is for another server', async () => {
     const { mcpUrl, tokens } = await sdkServer(await loadSkills(examples, { strict: true }));
     const env = { SKILLDEPOT_URL: `${server.url}/t/acme`, SKILLDEPOT_TOKEN: 'for-our-own-server' };
-    const { code, stdout, stderr } = await runCli(['verify', mcpUrl], { env });
+    const { code, stdout, stderr } = await runCommand(['verify', mcpUrl], env);
     expect(stdout).toContain('verified      skill://code-review/SKILL.md (2 files)\n');
     expect(stdout).toContain('3 skills verified, 0 unverifiable, 0 failed; 5 files matched, over MCP 2026-07-28.\n');
     expect(stderr).toContain('SKILLDEPOT_TOKEN is not sent');
@@ -141,16 +143,11 @@ describe("against the SDK's server", () => {
 
   test('says so where the extension is missing, and where nothing listens', async () => {
     const { mcpUrl, stop } = await startSdkServer([]);
-    const plain = await verify(mcpUrl);
-    await stop();
-    expect(plain).toMatchObject({ code: 1, stderr: expect.stringContaining('does not declare the skills extension') });
-    expect(await verify(mcpUrl)).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining(`Could not reach ${mcpUrl}`),
-    });
+    await expect(verify(mcpUrl).finally(stop)).rejects.toThrow('does not declare the skills extension');
+    await expect(verify(mcpUrl)).rejects.toThrow(`Could not reach ${mcpUrl}`);
   });
 });
 
 test('a URL that is none is wrong usage', async () => {
-  expect(await verify('localhost:4820')).toMatchObject({ code: 2, stderr: expect.stringContaining('not an http://') });
+  await expect(verify('localhost:4820')).rejects.toThrow(UsageError);
 });
