@@ -58,11 +58,15 @@ export const problem = z
   })
   .meta({ id: 'Problem' });
 
+const MAX_FAULT_LENGTH = 300;
+
 export function parseInput<Value>(schema: z.ZodType<Value>, input: unknown, what: string): Value {
   const parsed = schema.safeParse(input);
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues
     .slice(0, 10)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message))
+    // A fault may quote the whole input.
+    .map((fault) => (fault.length > MAX_FAULT_LENGTH ? `${fault.slice(0, MAX_FAULT_LENGTH).toWellFormed()}…` : fault));
   throw new Refusal('malformed', 'invalid-request', `${what} is not valid. ${faults.join('; ')}.`);
 }

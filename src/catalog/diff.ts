@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Thread } from '../runtime/thread.js';
 import { comparePaths } from '../skill/name.js';
 import type { SkillFile } from '../skill/version.js';
@@ -45,6 +46,7 @@ export interface Diff {
 const MAX_PATCHED_FILE_BYTES = 2 ** 20;
 const MAX_PATCHED_BYTES = 8 * 2 ** 20;
 const PATCH_TIME_MS = 10_000;
+const SKILLS_PER_TURN = 100;
 
 /** Comparing text can take seconds, so it has a thread of its own. */
 export class Differ {
@@ -64,6 +66,8 @@ export class Differ {
       const files = compareFiles(await filesOf(tenant, change.before), await filesOf(tenant, change.after));
       for (const file of files) Object.assign(file, await this.#patch(tenant, change.path, file, budget));
       skills.push({ ...change, status: statusOf(change), files });
+      // SQLite answers at once, so with no patch to wait for nothing else would be served.
+      if (skills.length % SKILLS_PER_TURN === 0) await nextTurn();
     }
     return { from, to, purged: ends.some(({ purged }) => purged), skills };
   }

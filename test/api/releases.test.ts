@@ -154,3 +154,9 @@ test("the audit log has every change, and the refused writes of the tenant's own
     '1 operator tenant.create done',
   ]);
 });
+
+test('a refusal does not quote a large body back', async () => {
+  const body = { to: 0, ['x'.repeat(100_000)]: 1 };
+  const { status, text } = await (await server.createTenant()).api('POST', '/rollback', { body });
+  expect([status, text.includes('Unrecognized key'), text.length < 1000]).toEqual([400, true, true]);
+});
