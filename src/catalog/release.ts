@@ -1,5 +1,5 @@
 import { Refusal } from '../skill/refusal.js';
-import type { PlacementChange, ReleaseRecord } from '../store/model.js';
+import type { Placement, PlacementChange, ReleaseRecord } from '../store/model.js';
 import { type ChangeStatus, isVisible, statusOf } from './changes.js';
 import { placementFilter } from './include.js';
 import type { SkillSet } from './skill-set.js';
@@ -46,6 +46,13 @@ export function checkSkillQuota(tenant: Tenant, newest: SkillSet, changes: Place
   throw new Refusal('too-large', 'quota-skills', message);
 }
 
+/** A skill that only changes its top-level skill can come into a channel's globs, or leave them. */
+function visibleThrough(include: string[] | null): (change: PlacementChange) => boolean {
+  const shows = placementFilter(include);
+  const shown = (side?: Placement) => (side && shows(side) ? side : undefined);
+  return ({ path, before, after }) => isVisible({ path, before: shown(before), after: shown(after) });
+}
+
 /** The last step of every change to the skills, inside `Tenant.change`. No changes, no release. */
 export async function commitRelease(
   tenant: Tenant,
@@ -69,9 +76,8 @@ export async function commitRelease(
     ...counts,
     purged: false,
   };
-  const seen = changes.filter(isVisible).flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
   const touched = [...tenant.channels.values()]
-    .filter((channel) => channel.release === null && seen.some(placementFilter(channel.include)))
+    .filter((channel) => channel.release === null && changes.some(visibleThrough(channel.include)))
     .map(({ name }) => name);
   await tenant.store.commitRelease(change, release, changes, touched);
   return { release: number, changed: true, skills: changes.map(outcomeOf) };

@@ -115,6 +115,18 @@ test.each([
   expect(await tenant.paths('some')).toEqual(paths);
 });
 
+test('a channel counts as changed where a skill enters it only by losing its parent', async () => {
+  const child = { 'kit/tool/SKILL.md': skillMd('tool') };
+  const tenant = await server.createTenant({ files: { ...skills('kit'), ...child } });
+  const { body: before } = await tenant.api('PUT', '/channels/parts', {
+    body: { release: 'latest', include: ['*/*'] },
+  });
+  expect(await tenant.paths('parts')).toEqual([]);
+  await tenant.upload(child, { layout: 'tree', source: 'default', prune: true });
+  expect(await tenant.paths('parts')).toEqual(['kit/tool']);
+  expect((await tenant.api('GET', '/channels/parts')).body.cache.changedAt).not.toBe(before.cache.changedAt);
+});
+
 test('a channel that is needed can be neither deleted nor made impossible', async () => {
   const tenant = await server.createTenant();
   for (const name of ['stable', 'named', 'spare'])
