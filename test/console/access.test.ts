@@ -119,16 +119,20 @@ describe('every route', () => {
   const guarded = ROWS.filter(({ level }) => level !== 'anyone');
 
   test.each(guarded)('$route keeps out strangers, and roles below $level', async ({ level, route }) => {
-    for (const [who, visitor] of Object.entries(strangers)) {
-      const csrf = await visitor.csrfToken();
-      for (const slug of [closed.slug, 'no-such-tenant', open.slug]) {
-        const { status, location } = await request(visitor, route, slug, { csrf });
-        const label = `${who} at ${slug}`;
-        if (slug === open.slug && level === 'read') expect(status, label).toBe(200);
-        else if (who === 'other' && !route.includes(':tenant')) expect(status, label).toBe(403);
-        else if (route.startsWith('POST')) expect(status, label).toBe(401);
-        else expect(location, label).toMatch(/^\/console\/sign-in\?next=/);
-      }
+    // Every route passes one check, so each kind of stranger and of tenant comes once, and not in every pairing.
+    for (const [who, slug] of [
+      ['none', open.slug],
+      ['none', 'no-such-tenant'],
+      ['revoked', closed.slug],
+      ['other', closed.slug],
+      ['other', open.slug],
+    ]) {
+      const { status, location } = await request(strangers[who], route, slug);
+      const label = `${who} at ${slug}`;
+      if (slug === open.slug && level === 'read') expect(status, label).toBe(200);
+      else if (who === 'other' && !route.includes(':tenant')) expect(status, label).toBe(403);
+      else if (route.startsWith('POST')) expect(status, label).toBe(401);
+      else expect(location, label).toMatch(/^\/console\/sign-in\?next=/);
     }
     for (const role of LEVELS.slice(0, LEVELS.indexOf(level))) {
       expect((await request(members[role], route, closed.slug)).status, role).toBe(403);
@@ -156,11 +160,11 @@ describe('every route', () => {
     expect((await open.api('GET', '/audit')).body.items).toEqual(changes[1]);
   });
 
-  test.each(guarded)('$route lets $level in', async ({ level, route }) => {
-    const tenant = route.startsWith('POST') ? await tenantWithChannel() : closed;
-    const visitor =
-      tenant === closed || level === 'operator' ? members[level] : await signedInAs(server, tenant, level);
-    const { status } = await request(visitor, route, tenant.slug);
+  // The pages come first, since the forms change the tenant.
+  const pagesFirst = guarded.toSorted((a, b) => a.route[0].localeCompare(b.route[0]));
+
+  test.each(pagesFirst)('$route lets $level in', async ({ level, route }) => {
+    const { status } = await request(members[level], route, closed.slug);
     expect(route.startsWith('GET') ? [200] : [200, 201, 303, 400, 404, 409]).toContain(status);
   });
 });

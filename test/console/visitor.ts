@@ -1,6 +1,8 @@
 import { expect } from 'vitest';
 import { answerOf } from '../harness.js';
 
+const SESSION = 'skilldepot_session';
+
 /** As much of a browser as the console needs: cookies and forms. It follows no redirect. */
 export function visitorOf(server) {
   const cookies = new Map();
@@ -17,7 +19,15 @@ export function visitorOf(server) {
   }
 
   const get = (path) => send(`${server.url}/console${path}`);
-  const csrfToken = async () => /name="csrf" value="(\w+)"/.exec((await get('/sign-in')).text)[1];
+  const csrfTokens = new Map();
+
+  /** Read from a page, once for each session. */
+  async function csrfToken() {
+    const token =
+      csrfTokens.get(cookies.get(SESSION)) ?? /name="csrf" value="(\w+)"/.exec((await get('/sign-in')).text)[1];
+    csrfTokens.set(cookies.get(SESSION), token);
+    return token;
+  }
 
   /** `fields` is a form's, or else an upload's FormData. A `csrf` of null sends no token. */
   async function post(path, fields = {}, { csrf = undefined, headers = {} } = {}) {
