@@ -7,7 +7,7 @@ import { formatSize } from '../../intake/size.js';
 import { assetPath } from '../assets.js';
 import { get, type Page, post, type Route } from '../route.js';
 import { Card, Copyable, Heading, Notice, Problems, Status } from '../ui/blocks.js';
-import { countOf } from '../ui/format.js';
+import { countOf, summaryOf } from '../ui/format.js';
 import { Check, Input, Select } from '../ui/forms.js';
 import { Icon } from '../ui/icons.js';
 import type { TenantVisit } from '../visit.js';
@@ -123,18 +123,16 @@ async function receive(visit: TenantVisit, dryRun: boolean): Promise<Page> {
   const outcome = await publish(services.intake, tenant, principal, uploadBodyOf(c.env.incoming), options);
   const { release, changed, skills, problems } = outcome;
   const touched = skills.filter(({ status }) => status !== 'unchanged');
-  // Removals come first, so that a long list can't hide one.
-  const listed = touched
-    .toSorted((a, b) => Number(b.status === 'removed') - Number(a.status === 'removed'))
-    .slice(0, MAX_LISTED);
-  const unchanged = skills.length - touched.length;
+  // What is removed or skipped comes first, so that a long list can't hide one.
+  const rankOf = (status: string) => ['skipped', 'removed'].indexOf(status);
+  const listed = touched.toSorted((a, b) => rankOf(b.status) - rankOf(a.status)).slice(0, MAX_LISTED);
   const body = (
     <section class="stack" data-newest={dryRun && changed ? release - 1 : undefined}>
       <Verdict visit={visit} outcome={outcome} dryRun={dryRun} />
       {touched.length > 0 && (
         <Card
-          title={countOf(touched.length, 'skill')}
-          aside={unchanged > 0 && <span class="meta">{unchanged} more unchanged</span>}
+          title={countOf(skills.length, 'skill')}
+          aside={<span class="meta">{summaryOf(skills.map(({ status }) => status))}</span>}
         >
           <ul class="rows tight bounded" tabindex={0}>
             {listed.map(({ path, status }) => (

@@ -71,9 +71,8 @@ const Overview = ({ report: { totals, days } }: { report: UsageReport }) => (
 );
 
 /** The first of the used or the unused skills or, where the query asks for that list, a page of it. */
-function skillList(visit: TenantVisit, report: UsageReport, list: 'skills' | 'unused'): Child {
+function skillList(visit: TenantVisit, report: UsageReport, list: 'skills' | 'unused', isAlone = false): Child {
   const { query, link } = visit;
-  const isAlone = query.list === list;
   const { length } = report[list];
   const nameOf = (skill: string) => <a href={link('/usage', { days: query.days, skill })}>{skill}</a>;
   const part = <Item,>(all: Item[]) => pageAt(visit, all, isAlone ? 200 : OVERVIEW[list]);
@@ -108,7 +107,8 @@ export const usageRoute: Route = get('/t/:tenant/usage', 'publish', async (visit
   const { services, tenant, query, link } = visit;
   const { days, skill } = parseInput(usageQuery, { days: query.days, skill: query.skill }, 'The query');
   const report = await usageReport(services.usage, tenant, { days, skill });
-  const list = query.list === 'skills' || query.list === 'unused' ? query.list : undefined;
+  // A list may be empty for another period, and the page would then be blank.
+  const list = (['skills', 'unused'] as const).find((name) => name === query.list && !skill && report[name].length > 0);
   const periods = PERIODS.map((length) => ({
     label: `${length} days`,
     href: link('/usage', { days: length, skill, list, channel: query.channel }),
@@ -147,7 +147,7 @@ export const usageRoute: Route = get('/t/:tenant/usage', 'publish', async (visit
       </Heading>
       {skill && <SkillTabs visit={visit} path={skill} current="Usage" />}
       {!list && figures}
-      {!skill && skillList(visit, report, list ?? 'unused')}
+      {!skill && skillList(visit, report, list ?? 'unused', list !== undefined)}
     </>
   );
   return { title: skill ? `Usage of ${skill}` : 'Usage', section: 'usage', body };

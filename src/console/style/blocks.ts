@@ -15,6 +15,7 @@ export const BLOCKS = `
 .rows > li { display: flex; flex-wrap: wrap; align-items: center; gap: 0.4rem 0.9rem; padding: 0.8rem 1.1rem; }
 .rows > li + li { border-top: 1px solid var(--line); }
 .rows.tight > li { padding-block: 0.5rem; }
+.rows.tight > li:has(> .badge) { flex-wrap: nowrap; align-items: baseline; }
 .rows > li > .badge { min-width: 4.4rem; text-align: center; }
 .rows.bounded { max-height: 22rem; overflow-y: auto; outline-offset: -2px; }
 .grow { flex: 1 1 14rem; min-width: 0; }

@@ -2,7 +2,7 @@
 export const FORMS = `
 .button {
   position: relative; display: inline-flex; align-items: center; justify-content: center; gap: 0.45rem;
-  min-height: 2.375rem; padding: 0 0.95rem; border: 1px solid var(--line-strong); border-radius: 8px;
+  min-height: 2.375rem; padding: 0.4rem 0.95rem; border: 1px solid var(--line-strong); border-radius: 8px;
   background: var(--surface); color: var(--text); box-shadow: var(--shadow);
   font: 600 0.875rem var(--sans); text-decoration: none; cursor: pointer;
 }

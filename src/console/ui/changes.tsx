@@ -9,7 +9,7 @@ import { isBelow } from '../../skill/name.js';
 import type { PlacementChange } from '../../store/model.js';
 import type { TenantVisit } from '../visit.js';
 import { Badge, Card, Empty, Notice, Pager, Status } from './blocks.js';
-import { countOf, formatNumber } from './format.js';
+import { countOf, summaryOf } from './format.js';
 import { type Line, LineBudget, Lines } from './lines.js';
 import { pageAt } from './paging.js';
 
@@ -93,13 +93,6 @@ const SkillTitle = ({ change, href }: { change: PlacementChange; href: string })
   </>
 );
 
-function summaryOf(changes: PlacementChange[]): string {
-  const counts = (['added', 'updated', 'removed'] as const)
-    .map((status) => [status, changes.filter((change) => statusOf(change) === status).length] as const)
-    .filter(([, count]) => count > 0);
-  return counts.map(([status, count]) => `${formatNumber(count)} ${status}`).join(', ');
-}
-
 /** What turns one release into another: line by line for a few skills, and as a list for many. */
 export async function showChanges(visit: TenantVisit, range: Range): Promise<{ count: number; body: Child }> {
   const { services, tenant, link, query } = visit;
@@ -147,7 +140,7 @@ export async function showChanges(visit: TenantVisit, range: Range): Promise<{ c
         <Empty icon="check" title="No skill differs" />
       ) : (
         <h2 class="section">
-          {countOf(changes.length, 'skill')} <span class="meta">{summaryOf(changes)}</span>
+          {countOf(changes.length, 'skill')} <span class="meta">{summaryOf(changes.map(statusOf))}</span>
         </h2>
       )}
       {isInline ? (await services.differ.diff(tenant, range)).skills.map(skillDiff) : list()}

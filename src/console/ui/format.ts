@@ -13,6 +13,15 @@ export const formatNumber = (number: number): string => numbers.format(number);
 export const countOf = (number: number, noun: string): string =>
   `${formatNumber(number)} ${noun}${number === 1 ? '' : 's'}`;
 
+/** Such as "3 added, 1 removed". */
+export function summaryOf(statuses: string[]): string {
+  return ['added', 'updated', 'removed', 'skipped', 'unchanged']
+    .map((status) => [status, statuses.filter((given) => given === status).length] as const)
+    .filter(([, count]) => count > 0)
+    .map(([status, count]) => `${formatNumber(count)} ${status}`)
+    .join(', ');
+}
+
 export const formatDate = (at: number): string => dates.format(at);
 
 /** How long ago or ahead, within a month; else the date. */
