@@ -8,6 +8,7 @@ import { STATUS_OF } from '../http/problem.js';
 import { auditRefusal } from '../http/refusal-audit.js';
 import type { Services } from '../http/services.js';
 import { Refusal } from '../skill/refusal.js';
+import type { Allowance } from './allowance.js';
 import { Fields } from './fields.js';
 import { failurePage, refusalPage } from './pages/error.js';
 import { type Answer, type Page, type Route, redirect } from './route.js';
@@ -36,20 +37,22 @@ const PAGE_HEADERS = {
 };
 
 /** Every request to the console comes through here: its session, the one access check, and the CSRF check. */
-export async function answer(services: Services, c: RequestContext, route: Route): Promise<Response> {
+export async function answer(
+  services: Services,
+  allowance: Allowance,
+  c: RequestContext,
+  route: Route,
+): Promise<Response> {
   c.env.incoming.route = `/console${route.path}`.replace(/\{.*?\}|\/$/g, '');
   const visit = beginVisit(services, c);
   try {
-    const result = await run(visit, route).catch((error) => {
-      if (error instanceof Refusal) return refuse(visit, route, error);
+    return await run(visit, route, allowance).catch(async (error) => {
+      if (error instanceof Refusal) return respond(visit, await refuse(visit, route, error));
       throw error;
     });
-    if (result instanceof Response) return result;
-    c.header('cache-control', 'no-store');
-    return 'location' in result ? c.redirect(result.location, 303) : render(visit, result);
   } catch (error) {
     services.log.error({ err: error, requestId: c.env.incoming.id }, 'request failed');
-    return render(visit, failurePage(visit, route));
+    return respond(visit, failurePage(visit, route));
   }
 }
 
@@ -61,6 +64,7 @@ function beginVisit(services: Services, c: RequestContext): Visit {
     c,
     session: new Session(services, c),
     principal: ANONYMOUS,
+    path: new URL(c.req.url).pathname.slice('/console'.length),
     query: Object.fromEntries(Object.entries(c.req.query()).filter(([, value]) => value !== '')),
     form: new Fields(),
     url,
@@ -68,13 +72,17 @@ function beginVisit(services: Services, c: RequestContext): Visit {
   };
 }
 
-async function run(visit: Visit, route: Route): Promise<Answer> {
+async function run(visit: Visit, route: Route, allowance: Allowance): Promise<Response> {
   const { services, c, session } = visit;
   await admit(visit, route);
-  if (route.method === 'GET') return route.handle(visit);
-  if (!route.streams) visit.form = new Fields(String(await readBody(c.env.incoming, services.maxRequestBytes)));
-  session.requireCsrfToken(route.streams ? c.req.header('x-csrf-token') : visit.form.text('csrf'));
-  return route.handle(visit);
+  if (route.method === 'POST') {
+    if (!route.streams) visit.form = new Fields(String(await readBody(c.env.incoming, services.maxRequestBytes)));
+    session.requireCsrfToken(route.streams ? c.req.header('x-csrf-token') : visit.form.text('csrf'));
+  }
+  // A change is always told how it went, and the pages for anyone are small.
+  const paidFrom = route.method === 'GET' && route.level !== 'anyone' ? allowance : undefined;
+  paidFrom?.require(visit);
+  return respond(visit, await route.handle(visit), paidFrom);
 }
 
 async function admit(visit: Visit, { level }: Route): Promise<void> {
@@ -99,8 +107,7 @@ function firstChannelOf(principal: Principal): string | undefined {
 async function refuse(visit: Visit, route: Route, refusal: Refusal): Promise<Answer> {
   const { services, c } = visit;
   if (refusal.kind === 'unauthenticated' && route.method === 'GET' && route.level !== 'anyone') {
-    const { pathname, search } = new URL(c.req.url);
-    return redirect(visit.url('/sign-in', { next: pathname.slice('/console'.length) + search }));
+    return redirect(visit.url('/sign-in', { next: visit.path + new URL(c.req.url).search }));
   }
   const slug = c.req.param('tenant');
   if (slug && route.action) await auditRefusal(services, visit.principal, slug, route.action, refusal);
@@ -123,13 +130,17 @@ async function formAgain(visit: Visit, { again }: Route, refusal: Refusal): Prom
   }
 }
 
-function render(visit: Visit, page: Page): Response {
-  const isFragment = page.frame === 'fragment';
-  const content = isFragment ? page.body : <Layout page={page} />;
+function respond(visit: Visit, result: Answer, paidFrom?: Allowance): Response {
+  const { c } = visit;
+  if (result instanceof Response) return result;
+  c.header('cache-control', 'no-store');
+  if ('location' in result) return c.redirect(result.location, 303);
+  // Once more: many requests may have been let in before the first was paid for.
+  paidFrom?.require(visit);
+  const isFragment = result.frame === 'fragment';
+  const content = isFragment ? result.body : <Layout page={result} />;
   const markup = String(<VisitContext.Provider value={visit}>{content}</VisitContext.Provider>);
-  return visit.c.body(
-    isFragment ? markup : `<!doctype html>${markup}`,
-    (page.status ?? 200) as ContentfulStatusCode,
-    PAGE_HEADERS,
-  );
+  paidFrom?.spend(visit, markup.length);
+  const status = (result.status ?? 200) as ContentfulStatusCode;
+  return c.body(isFragment ? markup : `<!doctype html>${markup}`, status, PAGE_HEADERS);
 }

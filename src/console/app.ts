@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import type { App, Env } from '../http/env.js';
 import type { Services } from '../http/services.js';
 import { Refusal } from '../skill/refusal.js';
+import { Allowance } from './allowance.js';
 import { answer } from './answer.js';
 import { assetRoute } from './assets.js';
 import { auditRoute } from './pages/audit.js';
@@ -54,8 +55,9 @@ const noSuchPage = get('/*', 'anyone', async () => {
 
 export function createConsole(services: Services): App {
   const app = new Hono<Env>({ strict: false }).basePath('/console');
-  for (const route of ROUTES) app.on(route.method, route.path, (c) => answer(services, c, route));
-  app.all(noSuchPage.path, (c) => answer(services, c, noSuchPage));
+  const allowance = new Allowance();
+  for (const route of ROUTES) app.on(route.method, route.path, (c) => answer(services, allowance, c, route));
+  app.all(noSuchPage.path, (c) => answer(services, allowance, c, noSuchPage));
   // The server's own handler logs it.
   app.onError((error) => Promise.reject(error));
   return app;

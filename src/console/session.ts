@@ -4,6 +4,7 @@ import type { Person } from '../access/people.js';
 import { ANONYMOUS, type Principal } from '../access/principal.js';
 import { hashSecret, newSecret } from '../access/secret.js';
 import type { RequestContext } from '../http/env.js';
+import { senderOf } from '../http/gate.js';
 import type { Services } from '../http/services.js';
 import { Refusal } from '../skill/refusal.js';
 import { consolePathOf } from './visit.js';
@@ -67,6 +68,11 @@ export class Session {
     if (!fromElsewhere && this.#secret && timingSafeEqual(digest(given), digest(this.csrfToken))) return;
     const message = 'That form is out of date, or came from another site. Load the page again, with cookies on.';
     throw new Refusal('forbidden', 'csrf-check-failed', message);
+  }
+
+  /** Every sign-in stores a record. Each credential counts apart, so that nobody can use up a whole office's share. */
+  countSignIn(credential: string): void {
+    this.services.limits.countSignIn(`${senderOf(this.services, this.c)} ${credential}`);
   }
 
   /** With a new secret, so that a cookie planted before sign-in is worth nothing after it. */

@@ -18,6 +18,8 @@ export interface Visit {
   session: Session;
   /** Who the access check is made for. In another tenant than their own, a member is a stranger like any other. */
   principal: Principal;
+  /** Under /console, as it was sent. */
+  path: string;
   query: Record<string, string | undefined>;
   /** What was posted; empty for a GET. */
   form: Fields;

@@ -51,7 +51,7 @@ describe('reading', () => {
 
   test('the operator finds tenants by the start of their names', async () => {
     const slugs = ['zz', ...Array.from({ length: 52 }, (_, index) => `zz-${10 + index}`)];
-    for (const slug of [...slugs, 'zy', 'zzz']) await server.createTenant({ slug });
+    await Promise.all([...slugs, 'zy', 'zzz'].map((slug) => server.createTenant({ slug })));
     const pages = await everyPage('/tenants?q=ZZ', /href="\/console\/t\/([\w-]+)"/g);
     expect(pages.map(({ length }) => length)).toEqual([50, 4]);
     expect(pages.flat()).toEqual([...slugs, 'zzz']);
@@ -116,6 +116,12 @@ describe('reading', () => {
     expect(await tenant.page('/versions/a')).toContain('Release 3');
   });
 
+  test('a usage list that is empty gives way to the overview', async () => {
+    expect(await (await tenantWith(skills('a'))).page('/usage?list=skills')).toContain('No use in the last 30 days');
+  });
+
+  let shared;
+
   test.each([
     ['?cursor=x', 400],
     ['?q=%00', 400],
@@ -131,8 +137,8 @@ describe('reading', () => {
     ['/usage?days=0', 400],
     ['/nothing', 404],
   ])('%s gets a page that says %i', async (path, expected) => {
-    const { slug } = await tenantWith(skills('a'));
-    const { status, headers, text } = await operator.get(`/t/${slug}${path}`);
+    shared ??= await tenantWith(skills('a'));
+    const { status, headers, text } = await operator.get(`/t/${shared.slug}${path}`);
     expect(status).toBe(expected);
     expect(text).toContain(`request ${headers.get('x-request-id')}`);
   });
@@ -201,6 +207,23 @@ describe('changing', () => {
     expect(text).toContain('Only a read token takes channels');
     expect(text).toContain('value="night &quot;shift&quot;"');
     expect(text).toContain('<option value="admin" selected="">');
+  });
+
+  test("a refused form leaves the page's other forms as they are stored", async () => {
+    const tenant = await tenantWith();
+    await tenant.api('PATCH', '', { body: { refuseSuspicious: true } });
+    const isChecked = ({ text }) => text.includes('name="refuseSuspicious" value="true" checked');
+    const quota = await tenant.post('/quota', { skills: 'many' });
+    expect([quota.status, quota.text.includes('value="many"'), isChecked(quota)]).toEqual([400, true, true]);
+    expect(isChecked(await tenant.post('/settings', { minTtl: 'soon' }))).toBe(false);
+  });
+
+  test("an upload's preview counts by outcome, and lists a skipped skill first", async () => {
+    const tenant = await tenantWith(skills('a'));
+    const files = formOf({ ...skills('a', 'b'), 'c/SKILL.md': 'No frontmatter' });
+    const { text } = await tenant.post('/upload/preview?skipInvalid=true', files);
+    expect(text).toContain('1 added, 1 skipped, 1 unchanged');
+    expect(text).toMatch(/>skipped<.*>added</s);
   });
 
   test('settings and quota are saved in the units of the form', async () => {

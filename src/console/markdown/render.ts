@@ -12,6 +12,7 @@ const IDLE_MS = 1000;
 
 const renderings = new SharedJobs<Buffer>();
 const turns = new Turns();
+const tenantTurns = new WeakMap<Tenant, Turns>();
 let thread: Thread<MarkdownCall> | undefined;
 let timer: NodeJS.Timeout | undefined;
 
@@ -38,10 +39,17 @@ async function renderApart(source: string, base: LinkBase): Promise<string> {
   }
 }
 
+/** A tenant has one file in the thread's queue at a time, so its slow files hold up another tenant's by one at most. */
+function inTurn(tenant: Tenant, job: () => Promise<string>): Promise<string> {
+  const own = tenantTurns.get(tenant) ?? new Turns();
+  tenantTurns.set(tenant, own);
+  return own.take(() => turns.take(job));
+}
+
 /** HTML that is safe in a page. Empty where the file is too large or too costly, and is to be shown as text. */
 export async function renderMarkdown(tenant: Tenant, file: SkillFile, base: LinkBase): Promise<string> {
   if (file.size > MAX_SOURCE_BYTES) return '';
   const key = `html ${tenant.id}${file.digest}${JSON.stringify(base)}`;
-  const build = () => turns.take(async () => renderApart(String(await tenant.blob(file.digest)), base));
+  const build = () => inTurn(tenant, async () => renderApart(String(await tenant.blob(file.digest)), base));
   return String(await renderings.run(key, () => tenant.content.ready(key, build)));
 }

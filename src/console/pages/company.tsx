@@ -68,6 +68,7 @@ export const companyRoutes: Route[] = [
   post('/choose', 'anyone', {}, async (visit) => {
     const { person } = visit.session;
     if (!person) throw unauthenticated();
+    visit.session.countSignIn(person.name);
     return enter(visit, person, visit.form.text('slug') ?? '');
   }),
 ];

@@ -1,23 +1,35 @@
+import { cachedBlob } from '../../catalog/cached-blob.js';
 import { skillNotFound } from '../../catalog/history.js';
+import { limitRequest } from '../../http/gate.js';
 import { skillZip } from '../../install/archives.js';
 import { downloadHeaders, zipHeaders } from '../../install/download.js';
 import { get, type Route } from '../route.js';
+import type { Visit } from '../visit.js';
 import { fileNotFound } from './skill-file.js';
 
 const bytesAs = (bytes: Buffer, headers: Record<string, string>): Response =>
   new Response(bytes as Uint8Array<ArrayBuffer>, { headers });
 
+/** Against the rate limit, each MiB of a download counts as a request. */
+function countSize({ services, c, session }: Visit, files: { size: number }[]): void {
+  limitRequest(services, c, session.principal, files.reduce((sum, { size }) => sum + size, 0) / 2 ** 20);
+}
+
 export const downloadRoutes: Route[] = [
-  get('/t/:tenant/raw/:path{.+}', 'read', async ({ c, tenant, view }) => {
+  get('/t/:tenant/raw/:path{.+}', 'read', async (visit) => {
+    const { c, tenant, view } = visit;
     const path = c.req.param('path') ?? '';
     const found = await view.findFile(path);
     if (!found) throw fileNotFound(path);
-    return bytesAs(await tenant.blob(found.file.digest), downloadHeaders(found.file));
+    countSize(visit, [found.file]);
+    return bytesAs(await cachedBlob(tenant, found.file.digest), downloadHeaders(found.file));
   }),
-  get('/t/:tenant/zip/:path{.+}', 'read', async ({ services, c, tenant, view }) => {
+  get('/t/:tenant/zip/:path{.+}', 'read', async (visit) => {
+    const { services, c, tenant, view } = visit;
     const path = c.req.param('path') ?? '';
     const skill = view.skills.get(path);
     if (!skill) throw skillNotFound(path);
+    countSize(visit, (await tenant.version(skill)).files);
     const zip = await skillZip(tenant, skill);
     if (c.env.incoming.method === 'GET') services.usage.count(tenant.id, path, 'downloads', 'console');
     return bytesAs(zip, zipHeaders(path));

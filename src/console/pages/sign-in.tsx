@@ -74,7 +74,9 @@ export const signInRoutes: Route[] = [
         'That token is not valid. It may have expired or been revoked.',
       );
     });
-    await session.begin({ tokenHash: hashSecret(token) }, principal);
+    const tokenHash = hashSecret(token);
+    session.countSignIn(tokenHash);
+    await session.begin({ tokenHash }, principal);
     return redirect(destinationOf(visit, form.text('next')));
   }),
   post('/sign-out', 'anyone', {}, async ({ session, url }) => {

@@ -1,5 +1,6 @@
 import { raw } from 'hono/html';
 import type { Child } from 'hono/jsx';
+import { cachedBlob } from '../../catalog/cached-blob.js';
 import { formatSize } from '../../intake/size.js';
 import { Refusal } from '../../skill/refusal.js';
 import { encodePath } from '../../skill/uri.js';
@@ -19,7 +20,7 @@ export const fileNotFound = (path: string): Refusal =>
 
 async function sourceOf({ tenant }: ViewVisit, file: SkillFile): Promise<Child> {
   if (file.size === 0) return <p class="cut">This file is empty.</p>;
-  const text = (await tenant.blob(file.digest)).toString('utf8', 0, MAX_DECODED_BYTES);
+  const text = (await cachedBlob(tenant, file.digest)).toString('utf8', 0, MAX_DECODED_BYTES);
   const { lines, whole } = new LineBudget().take(text);
   return (
     <>

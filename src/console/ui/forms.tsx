@@ -1,4 +1,5 @@
-import type { Child, PropsWithChildren } from 'hono/jsx';
+import { type Child, createContext, type PropsWithChildren, useContext } from 'hono/jsx';
+import type { Fields } from '../fields.js';
 import { useVisit } from '../visit.js';
 
 interface FormProps {
@@ -18,12 +19,18 @@ export const Hidden = ({ values = {} }: Pick<FormProps, 'values'>) => (
   </>
 );
 
-export const Form = ({ action, values, confirm, look, children }: PropsWithChildren<FormProps>) => (
-  <form method="post" action={action} class={look} data-confirm={confirm}>
-    <Hidden values={{ ...values, csrf: useVisit().session.csrfToken }} />
-    {children}
-  </form>
-);
+/** What was typed into the form around a field, where that very form was refused. */
+const Refused = createContext<Fields | undefined>(undefined);
+
+export function Form({ action, values, confirm, look, children }: PropsWithChildren<FormProps>) {
+  const { session, refusal, form, path, url } = useVisit();
+  return (
+    <form method="post" action={action} class={look} data-confirm={confirm}>
+      <Hidden values={{ ...values, csrf: session.csrfToken }} />
+      <Refused.Provider value={refusal && action === url(path) ? form : undefined}>{children}</Refused.Provider>
+    </form>
+  );
+}
 
 export const Submit = ({ kind = 'primary', children }: PropsWithChildren<{ kind?: string }>) => (
   <button type="submit" class={`button ${kind}`}>
@@ -41,8 +48,8 @@ interface FieldProps {
 
 /** After a refusal, a field holds what was typed into it. */
 function useValue({ name, value }: FieldProps): string {
-  const { refusal, form } = useVisit();
-  return String((refusal && form.flag(name) ? form.text(name) : value) ?? '');
+  const typed = useContext(Refused);
+  return String((typed?.flag(name) ? typed.text(name) : value) ?? '');
 }
 
 const attributesOf = ({ name, hint }: FieldProps) => ({
@@ -98,10 +105,10 @@ export function Select(field: FieldProps & { options: (readonly [string, string]
 }
 
 export function Check({ name, label, hint, checked }: Omit<FieldProps, 'value'> & { checked?: boolean }) {
-  const { refusal, form } = useVisit();
+  const typed = useContext(Refused);
   return (
     <label class="check wide">
-      <input type="checkbox" name={name} value="true" checked={refusal ? form.flag(name) : checked} />
+      <input type="checkbox" name={name} value="true" checked={typed?.flag(name) ?? checked} />
       <span>
         {label}
         <span class="meta">{hint}</span>

@@ -1,6 +1,6 @@
 import { parseInput, wholeNumber } from '../../api/fields.js';
 import { numberBefore, toPage } from '../../api/paging.js';
-import { type Visit, withQuery } from '../visit.js';
+import type { Visit } from '../visit.js';
 
 export interface PagerLinks {
   first: string | undefined;
@@ -15,9 +15,8 @@ export interface Paged<Item> {
 const PAGE_LENGTH = 50;
 
 /** Links to this same page, at its start and at `nextCursor`. */
-export function pagerOf({ c, query, url }: Visit, nextCursor: string | undefined): PagerLinks {
-  const here = url(new URL(c.req.url).pathname.slice('/console'.length));
-  const at = (cursor?: string) => withQuery(here, { ...query, done: undefined, cursor });
+export function pagerOf({ path, query, url }: Visit, nextCursor: string | undefined): PagerLinks {
+  const at = (cursor?: string) => url(path, { ...query, done: undefined, cursor });
   return { first: query.cursor && at(), next: nextCursor && at(nextCursor) };
 }
 
