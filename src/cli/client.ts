@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import type { Problem } from '../skill/problem.js';
 import { UsageError } from './output.js';
+import { unreachable } from './patient-fetch.js';
 
 export interface ClientOptions {
   url?: string;
@@ -29,6 +30,13 @@ export function parseTarget(text: string | undefined): Target {
   const view = /^(.*?)\/t\/([^/]+)(?:\/c\/([^/]+))?(?:\/mcp)?$/.exec(path);
   return view ? { server: url.origin + view[1], tenant: view[2], channel: view[3] } : { server: url.origin + path };
 }
+
+/** Followed, a redirect would drop the token, or turn a POST into a GET. */
+export const redirected = (location: string): Error =>
+  new Error(`The server redirects to ${location}. Give its real address as the URL`);
+
+export const notSkilldepot = (server: string): Error =>
+  new Error(`${server} did not answer as skilldepot does. Check the URL`);
 
 /** The server's refusal, from its problem document. */
 export class ApiError extends Error {
@@ -62,23 +70,27 @@ export class ApiClient {
     return `/tenants/${tenant}`;
   }
 
-  /** Sends to a path under /api/v1 and gives the answer, whatever its status. */
+  /** Sends to a path under /api/v1 and gives the answer, whatever its status, unless it is a redirect. */
   async send(path: string, init: RequestInit = {}): Promise<Response> {
     const headers = new Headers(init.headers);
     if (this.token) headers.set('authorization', `Bearer ${this.token}`);
-    try {
-      return await fetch(`${this.target.server}/api/v1${path}`, { ...init, headers });
-    } catch (error) {
-      const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
-      throw new Error(`Could not reach ${this.target.server}: ${message || code}`, { cause: error });
-    }
+    const { server } = this.target;
+    const response = await fetch(`${server}/api/v1${path}`, { ...init, headers, redirect: 'manual' }).catch((error) => {
+      throw unreachable(server, error);
+    });
+    const location = response.headers.get('location');
+    if (response.ok || !location) return response;
+    await response.body?.cancel();
+    throw redirected(location);
   }
 
   async json<Result>(method: string, path: string, body?: unknown): Promise<Result> {
     const content = { body: JSON.stringify(body), headers: { 'content-type': 'application/json' } };
     const response = await this.send(path, { method, ...(body !== undefined && content) });
     if (!response.ok) throw await ApiError.from(response);
-    return (response.status === 204 ? undefined : await response.json()) as Result;
+    if (response.status === 204) return undefined as Result;
+    if (!response.headers.get('content-type')?.includes('json')) throw notSkilldepot(this.target.server);
+    return response.json();
   }
 
   /** Every item of a paged list. */

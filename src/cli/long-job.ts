@@ -2,7 +2,7 @@ import { request as httpRequest, type IncomingMessage, type RequestOptions } fro
 import { request as httpsRequest } from 'node:https';
 import type { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
-import { type ApiClient, ApiError } from './client.js';
+import { type ApiClient, ApiError, notSkilldepot, redirected } from './client.js';
 import { unreachable } from './patient-fetch.js';
 
 export interface JobBody {
@@ -29,12 +29,10 @@ export async function postLongJob<Result>({ target, token }: ApiClient, path: st
   const response = await answerTo(target.server, `/api/v1${path}`, { method: 'POST', headers }, body.content);
   const status = response.statusCode ?? 0;
   const document = await json(response).catch(() => undefined);
-  if (response.headers.location) {
-    throw new Error(`The server redirects to ${response.headers.location}. Give its real address as the URL`);
-  }
+  if (status >= 300 && response.headers.location) throw redirected(response.headers.location);
   if (GATEWAY_STATUSES.has(status)) throw inDoubt(`status ${status}`);
   if (status >= 300) throw new ApiError(status, document ?? {});
-  if (!document) throw new Error(`${target.server} did not answer as skilldepot does. Check the URL`);
+  if (!document) throw notSkilldepot(target.server);
   return document as Result;
 }
 

@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { formatSize } from '../../intake/size.js';
 import { writeViaDraft } from '../../runtime/draft.js';
-import { ApiClient, ApiError, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { ApiClient, ApiError, type ClientOptions, jsonOption, notSkilldepot, urlOption } from '../client.js';
 import { overwriteOption, requireWritable } from '../new-file.js';
 import { printLine } from '../output.js';
 import { show } from '../subcommand.js';
@@ -28,9 +28,7 @@ export function define(command: Command): void {
       requireWritable(file, options);
       const response = await client.send(path);
       if (!response.ok) throw await ApiError.from(response);
-      if (response.headers.get('content-type') !== 'application/gzip') {
-        throw new Error(`${client.target.server} did not answer as skilldepot does. Check the URL`);
-      }
+      if (response.headers.get('content-type') !== 'application/gzip') throw notSkilldepot(client.target.server);
       await writeViaDraft(file, (draft) => pipeline(chunksOf(response), createWriteStream(draft)));
       const bytes = statSync(file).size;
       show(options, { file, bytes }, () => printLine(`Wrote ${file} (${formatSize(bytes)}).`));
