@@ -151,6 +151,7 @@ async function releasePage(visit: TenantVisit): Promise<Page> {
             ['Commit', (provenance?.commit ?? commit) && <code>{provenance?.commit ?? commit}</code>],
             ['Verified repository', provenance?.repository],
             ['Run', provenance?.run],
+            ['Repository, as imported (not verified)', release.importedProvenance?.repository],
           ]}
         />
       </div>
