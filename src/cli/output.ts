@@ -3,9 +3,18 @@ import type { Problem } from '../skill/problem.js';
 /** Wrong usage: exit status 2. Any other error is status 1. */
 export class UsageError extends Error {}
 
-/** Users' text must not move the cursor, nor start a line that a CI runner takes for a command. */
+const speltOut = (character: string): string => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`;
+
+/** Users' text must not move the cursor, nor end its line. */
+export function withoutControls(text: string): string {
+  return text.replace(/\p{Cc}/gu, speltOut);
+}
+
+/** Nor may it pass for a command to GitHub's runner, which obeys "::" at a line's start and "##[" anywhere. */
 export function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+  return withoutControls(text)
+    .replace(/^(\s*)::/, `$1${speltOut(':')}:`)
+    .replaceAll('##[', `##${speltOut('[')}`);
 }
 
 export function printLine(text = ''): void {
@@ -13,7 +22,8 @@ export function printLine(text = ''): void {
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  // These characters can meet only inside a string, where the escape means the same.
+  process.stdout.write(`${JSON.stringify(value, null, 2).replaceAll('##[', '##\\u005b')}\n`);
 }
 
 export function printTable(header: string[], rows: (string | number | undefined)[][]): void {

@@ -83,6 +83,12 @@ test('in GitHub Actions, annotates files from the root of the repository', async
   expect(stdout).toMatch(/^::notice file=docs\/skills\/b\/SKILL.md,line=2,title=name-differs::docs\/skills\/b/);
 });
 
+test("a file's name is no command to the runner", async () => {
+  const cwd = folderOf({ '::error::##[x]/SKILL.md': `\n${skillText('a')}` });
+  const { stdout } = await runCli(['check', '.', '--write'], { cwd });
+  expect(stdout).toMatch(/^Repaired ::error::##\\x5bx]\/SKILL.md\n\\x3a:error::##\\x5bx]\/SKILL.md:2: repaired/);
+});
+
 test("a file's name can't end an annotation or start another", () => {
   expect(annotationOf({ severity: 'error', code: 'c', file: 'a,b::%0A\n::x', message: '50%\r' })).toBe(
     '::error file=a%2Cb%3A%3A%250A\\x0a%3A%3Ax,title=c::a,b::%250A\\x0a::x: error: 50%25\\x0d [c]',

@@ -1,13 +1,13 @@
 import type { Problem } from '../../skill/problem.js';
-import { describeProblem, printable } from '../output.js';
+import { describeProblem, withoutControls } from '../output.js';
 
 const LEVELS = { error: 'error', warning: 'warning', repaired: 'notice' } as const;
 
-// The runner undoes exactly these escapes. `printable` has already spelt out line breaks.
-const escapeData = (text: string): string => printable(text).replaceAll('%', '%25');
+// The runner undoes exactly these escapes. Line breaks are spelt out before them.
+const escapeData = (text: string): string => withoutControls(text).replaceAll('%', '%25');
 const escapeProperty = (text: string): string => escapeData(text).replaceAll(':', '%3A').replaceAll(',', '%2C');
 
-/** A GitHub Actions workflow command. The log shows only its text, so that names the place too. */
+/** A GitHub Actions workflow command, in which the runner looks for no other. The log shows only its text, so that names the place too. */
 export function annotationOf(problem: Problem): string {
   const { severity, code, file, line } = problem;
   const properties = Object.entries({ file, line, title: code })

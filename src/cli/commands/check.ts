@@ -81,10 +81,10 @@ function printReport(dir: string, { skills, skipped, problems }: Examination, wr
   const base = inActions ? relative(GITHUB_WORKSPACE, resolve(dir)) : dir;
   const print = (problem: Problem): void => {
     const placed = problem.file === undefined ? problem : { ...problem, file: join(base, problem.file) };
-    printLine(inActions ? annotationOf(placed) : describeProblem(placed));
+    if (inActions) process.stdout.write(`${annotationOf(placed)}\n`);
+    else printLine(describeProblem(placed));
   };
-  // The runner obeys "##[" anywhere in a line that is not a command already.
-  for (const path of written) printLine(`Repaired ${join(base, path).replaceAll('##[', '# #[')}`);
+  for (const path of written) printLine(`Repaired ${join(base, path)}`);
   for (const problem of problems) print(problem);
   const tally = (severity: Severity, noun: string) =>
     counted(problems.filter((problem) => problem.severity === severity).length, noun);
