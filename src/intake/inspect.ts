@@ -2,6 +2,7 @@ import { comparePaths, lastSegment } from '../skill/name.js';
 import { counted, error, isError, type Note, repaired } from '../skill/note.js';
 import { Refusal } from '../skill/refusal.js';
 import { SKILL_FILE } from '../skill/uri.js';
+import { Budget } from './inspect/budget.js';
 import { type Discovery, discover } from './inspect/discovery.js';
 import { type Sorted, sortEntries } from './inspect/entries.js';
 import { checkIgnoredFields } from './inspect/host-limits.js';
@@ -35,19 +36,25 @@ function checkOutside({ escaping, junk }: Sorted, { candidates, owners }: Discov
   return notes;
 }
 
-export function examine(unpacked: Unpacked, spool: Spool, options: IntakeOptions): Examination {
+/** `entries` is the server's limit on those. Offline there is none. */
+export function examine(
+  unpacked: Unpacked,
+  spool: Spool,
+  options: IntakeOptions,
+  entries = Number.POSITIVE_INFINITY,
+): Examination {
+  const budget = new Budget(entries);
   const sorted = sortEntries(unpacked);
   const discovery = discover(followLinks(sorted.listing), spool);
-  const judge = new Judge(discovery, spool, options);
-  judge.judgeAll(sorted.junk);
   const { candidates, owners } = discovery;
-  const placed = new Placement(options).placeAll(candidates);
+  budget.admitSkills(candidates.length);
+  const judge = new Judge(discovery, spool, options, budget);
+  judge.judgeAll(sorted.junk);
+  const placed = new Placement(options, budget).placeAll(candidates);
 
   const problems = new Map(candidates.map((candidate) => [candidate, problemsOf(candidate)]));
-  const skills = placed.map(({ candidate, version, root }) => ({
-    version: { ...version, problems: problems.get(candidate) ?? [] },
-    root,
-  }));
+  for (const { candidate, version } of placed) version.problems = problems.get(candidate) ?? [];
+  const skills = placed.map(({ version, root }) => ({ version, root }));
   const servedPaths = new Set(skills.map(({ version }) => version.path));
   const skipped = candidates
     .filter(({ notes }) => notes.some(isError))
@@ -66,9 +73,9 @@ export function examine(unpacked: Unpacked, spool: Spool, options: IntakeOptions
   };
 }
 
-/** Finds the skills in an upload, and all that is wrong with them. Bad content never makes it throw. */
-export function inspect(unpacked: Unpacked, spool: Spool, options: IntakeOptions): Findings {
-  const { skills, skipped, problems } = examine(unpacked, spool, options);
+/** Finds the skills in an upload, and all that is wrong with them. It throws only past a limit. */
+export function inspect(unpacked: Unpacked, spool: Spool, options: IntakeOptions, entries?: number): Findings {
+  const { skills, skipped, problems } = examine(unpacked, spool, options, entries);
   return { skills, skipped, problems: capProblems(problems) };
 }
 

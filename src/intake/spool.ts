@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { closeSync } from 'node:fs';
+import { closeSync, readSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { digestOf } from '../skill/version.js';
 import { openScratch, readAt, writeAt } from './scratch.js';
 import type { Content, Spool } from './tree.js';
 
 const BUFFER_BYTES = 2 ** 20;
+const WINDOW_BYTES = 128 * 1024;
 
 /** Keeps equal bytes once, and gathers small files into few writes. */
 export class FileSpool implements Spool {
@@ -35,6 +36,21 @@ export class FileSpool implements Spool {
   read({ offset, size }: Content): Buffer {
     if (offset + size > this.#written) this.flush();
     return readAt(this.fd, offset, size);
+  }
+
+  readEach(contents: Content[], visit: (content: Content, bytes: Buffer) => void): void {
+    this.flush();
+    const window = Buffer.allocUnsafe(WINDOW_BYTES);
+    let start = 0;
+    let end = 0;
+    for (const content of contents.toSorted((a, b) => a.offset - b.offset)) {
+      const { offset, size } = content;
+      if (size <= WINDOW_BYTES && offset + size > end) {
+        start = offset;
+        end = offset + readSync(this.fd, window, 0, WINDOW_BYTES, offset);
+      }
+      visit(content, size > WINDOW_BYTES ? this.read(content) : window.subarray(offset - start, offset - start + size));
+    }
   }
 
   /** Everything added, in the file's order. */

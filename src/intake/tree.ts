@@ -12,6 +12,8 @@ export interface Content {
 /** One temporary file that holds the bytes of every file in an upload. It blocks: use it off the serving thread. */
 export interface Spool {
   read(content: Content): Buffer;
+  /** Many files with few reads, in the spool's order. The bytes hold only until `visit` returns. */
+  readEach(contents: Content[], visit: (content: Content, bytes: Buffer) => void): void;
   add(bytes: Uint8Array): Content;
 }
 

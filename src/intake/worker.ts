@@ -57,7 +57,7 @@ function* pagesOf({ skills, skipped, problems }: Findings, contents: Content[]):
 async function run({ body, spoolFd, tempDir, limits, options }: Job): Promise<Generator<Page>> {
   try {
     const spool = new FileSpool(spoolFd);
-    const findings = inspect(await unpackBody(body, spool, limits, tempDir), spool, options);
+    const findings = inspect(await unpackBody(body, spool, limits, tempDir), spool, options, limits.entries);
     const refusal = refusalOf(findings, options);
     if (refusal) throw refusal;
     spool.flush();

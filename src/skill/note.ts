@@ -80,6 +80,11 @@ export function warning(code: NoteCode, message: string, place?: Place): Note {
   return { severity: 'warning', code, ...place, message };
 }
 
+/** Not by spreading, which gives each of thousands of notes a hidden class of its own. */
+export function noteAt({ severity, code, message }: Note, file: string, line: number | undefined): Note {
+  return { severity, code, file, line, message };
+}
+
 /** A fault whose repair changes the meaning, and so is made only with `fix`. */
 export interface Fixable {
   cause: string;

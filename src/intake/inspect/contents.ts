@@ -42,7 +42,8 @@ interface Spelling {
 }
 
 function conflictOf(first: Spelling, second: Spelling, folder: string): string | undefined {
-  if (first.folded[0] !== second.folded[0]) return undefined;
+  const top = first.folded.indexOf('\0');
+  if (!second.folded.startsWith(top < 0 ? first.folded : first.folded.slice(0, top))) return undefined;
   const [a, b] = [first.path.split('/'), second.path.split('/')];
   const [foldedA, foldedB] = [first.folded.split('\0'), second.folded.split('\0')];
   const upTo = (segments: string[], last: number) => quoted(joinPath(folder, ...segments.slice(0, last + 1)));

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { error, type Note, repaired } from '../../skill/note.js';
+import { error, repaired } from '../../skill/note.js';
 import type { Entry, Unpacked } from '../tree.js';
 import { type Item, Listing } from './listing.js';
 
@@ -41,10 +41,6 @@ function isSame(a: Entry, b: Entry): boolean {
   return a === b || (a.type === 'symlink' && b.type === 'symlink' && a.target.equals(b.target));
 }
 
-export function copiedLink(): Note {
-  return repaired('link-copied', 'Hosts know no links, so this one is served as a copy of its target.');
-}
-
 /** Gives each entry its path, and sets the junk aside. */
 export function sortEntries({ format, entries }: Unpacked): Sorted {
   const items = new Map<string, Item>();
@@ -68,7 +64,7 @@ export function sortEntries({ format, entries }: Unpacked): Sorted {
     const original = entry.type === 'hardlink' && items.get(tidy(entry.target.toString().normalize('NFC')));
     if (original) {
       item.entry = original.entry;
-      item.notes.push(copiedLink());
+      item.hardLink = entry;
     }
     const earlier = items.get(item.path);
     if (!earlier) items.set(item.path, item);

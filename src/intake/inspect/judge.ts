@@ -1,8 +1,9 @@
 import { readSkillFile } from '../../skill/frontmatter/read.js';
 import { lastSegment } from '../../skill/name.js';
-import { counted, error, excerpt, isError, type Note, quoted, repaired } from '../../skill/note.js';
+import { counted, error, excerpt, isError, type Note, noteAt, quoted, repaired } from '../../skill/note.js';
 import type { Content, Spool } from '../tree.js';
 import type { IntakeOptions } from '../upload.js';
+import type { Budget } from './budget.js';
 import { checkContents } from './contents.js';
 import type { Candidate, Discovery } from './discovery.js';
 import { JUNK } from './entries.js';
@@ -22,22 +23,24 @@ export function describeJunk(items: Item[]): string {
 export class Judge {
   /** The files whose bytes were repaired. */
   readonly rewritten: Item[] = [];
-  readonly #scans = new Map<string, Note[]>();
 
   constructor(
     private readonly discovery: Discovery,
     private readonly spool: Spool,
     private readonly options: IntakeOptions,
+    private readonly budget: Budget,
   ) {}
 
   judgeAll(junk: Listing): void {
     const { candidates, owners } = this.discovery;
     for (const candidate of candidates) if (candidate.items.length > 0) this.#readSkillFile(candidate);
+    const scans = this.#scanSupportingFiles();
     const refusedItems = new Set<Item>();
     for (const [item, owner] of owners) {
       const size = checkFileSize(item, item === owner.skillFile);
       if (size) item.notes.push(size);
-      if (item !== owner.skillFile && item.entry.type === 'file') item.notes.push(...this.#scan(item.entry.content));
+      const found = item !== owner.skillFile && item.entry.type === 'file' && scans.get(item.entry.content);
+      if (found) item.notes.push(...found);
       if (item.entry.type === 'device') {
         item.notes.push(error('special-file', 'This is a device, pipe or socket, not a file. Remove it.'));
       }
@@ -63,15 +66,28 @@ export class Judge {
 
   /** Tells whether any of the notes refuses the skill. */
   #add(candidate: Candidate, notes: Note[], file: string): boolean {
-    const enforced = notes.map((note) => enforce({ ...note, file: note.file ?? file }, this.options));
-    for (const note of enforced) candidate.notes.push(note);
-    return enforced.some(isError);
+    let refused = false;
+    for (const note of notes) {
+      const enforced = enforce(noteAt(note, note.file ?? file, note.line), this.options);
+      this.budget.spend(note.message.length);
+      candidate.notes.push(enforced);
+      refused ||= isError(enforced);
+    }
+    return refused;
   }
 
-  #scan(content: Content, bytes?: Buffer): Note[] {
-    const notes = this.#scans.get(content.digest) ?? scanBytes(bytes ?? this.spool.read(content), content.utf8);
-    this.#scans.set(content.digest, notes);
-    return notes;
+  /** The contents that give cause to warn. Each is read once, however many files have it. */
+  #scanSupportingFiles(): Map<Content, Note[]> {
+    const contents = new Set<Content>();
+    this.discovery.owners.forEach(({ skillFile }, item) => {
+      if (item !== skillFile && item.entry.type === 'file') contents.add(item.entry.content);
+    });
+    const scans = new Map<Content, Note[]>();
+    this.spool.readEach([...contents], (content, bytes) => {
+      const notes = scanBytes(bytes, content.utf8);
+      if (notes.length > 0) scans.set(content, notes);
+    });
+    return scans;
   }
 
   #readSkillFile(candidate: Candidate): void {
@@ -82,14 +98,17 @@ export class Judge {
     const reading = readSkillFile(bytes, { fix: this.options.fix, folder: lastSegment(folder) });
     candidate.name = reading.name;
     candidate.nameLine = reading.nameLine;
-    skillFile.notes.push(...this.#scan(entry.content, bytes));
+    skillFile.notes.push(...scanBytes(bytes, entry.content.utf8));
     if (reading.frontmatter) {
+      const json = JSON.stringify(reading.frontmatter);
+      this.budget.spend(json.length);
       // An escape in YAML hides a character from the scan of the bytes, but not from the model.
-      const escaped = scanBytes(Buffer.from(JSON.stringify(reading.frontmatter)), true);
+      const escaped = scanBytes(Buffer.from(json), true);
       const unseen = escaped.filter(({ code }) => !skillFile.notes.some((note) => note.code === code));
       skillFile.notes.push(...unseen);
     }
-    const links = entry.content.utf8 ? findBrokenLinks(bytes.toString(), folder, (path) => this.#isServed(path)) : [];
+    const mayLink = entry.content.utf8 && bytes.includes(']');
+    const links = mayLink ? findBrokenLinks(bytes.toString(), folder, (path) => this.#isServed(path)) : [];
     if (this.#add(candidate, [...reading.notes, ...links], skillFile.path)) return;
     candidate.frontmatter = reading.frontmatter;
     if (!reading.repaired) return;

@@ -1,8 +1,7 @@
 import { isBelow, lastSegment } from '../../skill/name.js';
-import { error, quoted } from '../../skill/note.js';
+import { error, quoted, repaired } from '../../skill/note.js';
 import { DEFAULT_UPLOAD_LIMITS } from '../upload.js';
-import { copiedLink } from './entries.js';
-import { folderOf, type Item, joinPath, Listing, relativeTo, sizeOf } from './listing.js';
+import { folderOf, type Item, joinPath, type LinkEntry, Listing, relativeTo, sizeOf } from './listing.js';
 
 /** As on Linux. */
 const MAX_HOPS = 40;
@@ -14,6 +13,8 @@ const DANGLES = 'leads to nothing in the upload. Include its target, or remove t
 const LEAVES = 'leads out of the upload. Put a copy of its target in its place';
 const LOOPS = 'leads in a circle. Remove it';
 const EXCESS = 'makes more copies than an upload may hold. Link to fewer files';
+
+const COPIED = 'Hosts know no links, so this one is served as a copy of its target.';
 
 /** Why a link can't be followed. */
 interface Fault {
@@ -88,21 +89,24 @@ function candidatesIn(listing: Listing): Set<Item> {
   return candidates;
 }
 
+const linkOf = ({ entry, hardLink }: Item): LinkEntry | undefined => ('target' in entry ? entry : hardLink);
+
 /** Puts copies in place of the links in skills. A link that can't be followed stays, with an error. */
 export function followLinks(listing: Listing): Listing {
-  if (!listing.items.some(({ entry }) => 'target' in entry)) return listing;
+  if (!listing.items.some(linkOf)) return listing;
   const candidates = candidatesIn(listing);
   const follower = new Follower(listing);
   const items = listing.items.flatMap((item): Item[] => {
-    if (!('target' in item.entry) || !candidates.has(item)) return [item];
+    const link = linkOf(item);
+    if (!link || !candidates.has(item)) return [item];
     const copies: Item[] = [];
     const failure = follower.copy(item, item.path, copies);
     if (failure) {
-      const message = `This link to ${quoted(item.entry.target.toString())} ${failure.fault}.`;
-      return [{ ...item, notes: [...item.notes, error('link-invalid', message)] }];
+      const message = `This link to ${quoted(link.target.toString())} ${failure.fault}.`;
+      return [{ path: item.path, entry: link, notes: [...item.notes, error('link-invalid', message)] }];
     }
     if (copies[0]?.path !== item.path) copies[0]?.notes.push(...item.notes);
-    copies[0]?.notes.push({ ...copiedLink(), file: item.path });
+    copies[0]?.notes.push(repaired('link-copied', COPIED, { file: item.path }));
     return copies;
   });
   return new Listing(items);

@@ -2,11 +2,15 @@ import { comparePaths } from '../../skill/name.js';
 import type { Note } from '../../skill/note.js';
 import type { Entry } from '../tree.js';
 
+export type LinkEntry = Extract<Entry, { target: Buffer }>;
+
 /** A file of the upload, at its normalised path. */
 export interface Item {
   path: string;
   /** For a link that was followed: the entry that it leads to. */
   entry: Entry;
+  /** Where it came as a hard link: that entry. */
+  hardLink?: LinkEntry;
   /** What is wrong with the file itself. It counts only inside a skill, and an error refuses every skill that holds it. */
   notes: Note[];
 }

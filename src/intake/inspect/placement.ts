@@ -1,10 +1,11 @@
 import { MAX_PATH_BYTES } from '../../skill/limits.js';
 import { mediaTypeOf } from '../../skill/media-type.js';
 import { ancestorsOf, isSkillPath, lastSegment } from '../../skill/name.js';
-import { error, isError, type Note, quoted, repaired } from '../../skill/note.js';
+import { error, isError, type Note, noteAt, quoted, repaired } from '../../skill/note.js';
 import { slugOf } from '../../skill/slug.js';
 import { type Frontmatter, makeVersion, type SkillFile, type Version } from '../../skill/version.js';
 import type { IntakeOptions } from '../upload.js';
+import type { Budget } from './budget.js';
 import type { Candidate } from './discovery.js';
 import { joinPath, relativeTo } from './listing.js';
 import { enforce } from './policy.js';
@@ -17,11 +18,14 @@ export interface Placed {
 }
 
 function filesOf({ folder, items }: Candidate): SkillFile[] {
-  return items.flatMap(({ path, entry }) => {
-    if (entry.type !== 'file') return [];
+  const files: SkillFile[] = [];
+  for (const { path, entry } of items) {
+    if (entry.type !== 'file') continue;
     const { digest, size, utf8 } = entry.content;
-    return { path: relativeTo(folder, path), digest, size, executable: entry.executable, ...mediaTypeOf(path, utf8) };
-  });
+    const { mimeType, text } = mediaTypeOf(path, utf8);
+    files.push({ path: relativeTo(folder, path), digest, size, executable: entry.executable, mimeType, text });
+  }
+  return files;
 }
 
 /** Gives skills their paths, so that each URI has one content: top-level paths neither repeat nor hold each other. */
@@ -32,7 +36,10 @@ export class Placement {
   /** For each folder of the catalog, one top-level skill below it. */
   readonly #rootsBelow = new Map<string, Placed>();
 
-  constructor(private readonly options: IntakeOptions) {}
+  constructor(
+    private readonly options: IntakeOptions,
+    private readonly budget: Budget,
+  ) {}
 
   /** The skills to serve. Outer skills are settled first, since the paths of those in them depend on it. */
   placeAll(candidates: Candidate[]): Placed[] {
@@ -46,7 +53,7 @@ export class Placement {
   }
 
   #note(candidate: Candidate, note: Note): void {
-    candidate.notes.push(enforce({ ...note, file: candidate.skillFile.path, line: candidate.nameLine }, this.options));
+    candidate.notes.push(enforce(noteAt(note, candidate.skillFile.path, candidate.nameLine), this.options));
   }
 
   #servedAncestorOf({ parent }: Candidate): [Candidate, Placed] | undefined {
@@ -91,6 +98,8 @@ export class Placement {
     }
     if (candidate.notes.some(isError)) return undefined;
     const version = makeVersion(path, frontmatter as Frontmatter, filesOf(candidate), []);
+    // The frontmatter before it is counted already.
+    this.budget.spend(version.entry.length - version.entry.lastIndexOf('"resources":'));
     return { candidate, version, root: nests ? holder.root : path };
   }
 

@@ -12,6 +12,7 @@ const ALWAYS_TOLD = new Set(['nested-not-skill']);
 /** A skill's problems, by file and line. A fault that all its files share is told ten times, then counted. */
 export function problemsOf({ notes, path }: Pick<Candidate, 'notes' | 'path'>): Problem[] {
   const problems: Problem[] = [];
+  if (notes.length === 0) return problems;
   const kinds = new Map<string, { count: number; last: Problem }>();
   const ordered = notes.toSorted((a, b) => comparePaths(a.file ?? '', b.file ?? '') || (a.line ?? 0) - (b.line ?? 0));
   for (const { severity, code, file, line, message } of ordered) {

@@ -47,7 +47,8 @@ export function scanBytes(bytes: Buffer, utf8: boolean): Note[] {
     const message = `This looks like ${credential.kind}, which every reader would get. Remove it, and revoke it.`;
     notes.push(warning('credential', message, { line: lineAt(text, credential.index) }));
   }
-  const invisible = utf8 && findInvisible(text);
+  // Each of them starts with one of two bytes, which are found far faster than a pattern.
+  const invisible = utf8 && (text.includes('\xe2') || text.includes('\xf3')) && findInvisible(text);
   if (invisible) notes.push(invisible);
   return notes;
 }

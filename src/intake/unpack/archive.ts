@@ -33,7 +33,7 @@ export async function unpackArchive(
 /** A parser's error is the upload's fault; a failed system call is ours. */
 export function blameUpload(error: unknown, code: string, describe: (cause: string) => string): unknown {
   if (error instanceof Refusal || (error as NodeJS.ErrnoException).syscall) return error;
-  // The libraries follow the cause with guesses that don't apply here.
-  const [cause = ''] = (error as Error).message.split(/\. (?=Maybe|Either|Are there)/);
+  // The zip library follows the cause with guesses that don't apply here.
+  const [cause = ''] = (error as Error).message.split(/\. (?=Either|Are there)/);
   return new Refusal('malformed', code, describe(cause));
 }

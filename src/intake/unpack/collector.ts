@@ -14,11 +14,6 @@ export function quoteName(name: Buffer): string {
   return JSON.stringify(name.length > 200 ? `${name.toString('utf8', 0, 200)}…` : name.toString());
 }
 
-/** The bytes of a name that a library has decoded already. What it had to replace was not UTF-8, and stays so. */
-export function undecode(name: string): Buffer {
-  return Buffer.from(Buffer.from(name).toString('latin1').replaceAll('\xef\xbf\xbd', '\xff'), 'latin1');
-}
-
 /** Gathers an upload's entries, and refuses it as soon as it passes a limit. */
 export class Collector {
   readonly entries: Entry[] = [];

@@ -1,8 +1,9 @@
-import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
+import { type Dirent, existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { MAX_SKILL_BYTES } from '../../skill/limits.js';
 import { ancestorsOf, comparePaths, lastSegment } from '../../skill/name.js';
 import type { Problem } from '../../skill/problem.js';
+import { SKILL_FILE } from '../../skill/uri.js';
 import type { Spool, Unpacked } from '../tree.js';
 import { Collector } from './collector.js';
 import { IgnoreRules } from './ignore-rules.js';
@@ -32,6 +33,9 @@ export async function readFolder(dir: string, spool: Spool): Promise<Unpacked> {
   const root = realpathSync(dir, 'latin1');
   const { items, problems } = walk(root);
   const collector = new Collector(spool, NO_LIMITS);
+  for (const { path } of items.filter((item) => item.isLink && leadsOutToSkill(root, item.path))) {
+    problems.push(linkedSkill(textOf(path)));
+  }
   for (const { path } of neededOf(items, root)) {
     const name = bytesOf(path);
     const file = bytesOf(join(root, path));
@@ -79,6 +83,20 @@ function childrenOf(folder: string, hidden: boolean): Dirent[] {
 
 function hiddenSkill(file: string, hider: string): Problem {
   const message = `${hider} hides this skill, so it is left out. To publish it, change that rule or undo it with a "!" line in .skillignore.`;
+  return { severity: 'warning', code: 'skill-ignored', file, message };
+}
+
+/** Only a name is looked up out there: nothing is read. */
+function leadsOutToSkill(root: string, link: string): boolean {
+  const walked = resolveInside(root, link)
+    ?.split('/')
+    .every((name) => !NEVER_WALKED.has(name));
+  return !walked && existsSync(bytesOf(join(root, link, SKILL_FILE)));
+}
+
+function linkedSkill(file: string): Problem {
+  const message =
+    'This link leads to a skill outside the folder or in node_modules, so it is left out. Put a copy of the skill in its place.';
   return { severity: 'warning', code: 'skill-ignored', file, message };
 }
 

@@ -6,7 +6,7 @@ import { Refusal } from '../../skill/refusal.js';
 import { chunksOf, openScratch, readAt, writeAt } from '../scratch.js';
 import type { Unpacked } from '../tree.js';
 import { archiveKindOf, blameUpload, unpackArchive } from './archive.js';
-import { type Collector, quoteName, undecode } from './collector.js';
+import { type Collector, quoteName } from './collector.js';
 
 const FILE_FIELDS = new Set(['file', 'files', 'files[]']);
 
@@ -79,6 +79,11 @@ async function readParts(form: Form, firstFd: number, collector: Collector): Pro
 /** Browsers and curl escape these three characters of a file name, and not `%` itself (HTML, "multipart/form-data"). */
 function nameOf(filename: string): Buffer {
   return undecode(filename.replace(/%(?:22|0D|0A)/g, decodeURIComponent));
+}
+
+/** The bytes of a name that the parser has decoded already. What it had to replace was not UTF-8, and stays so. */
+function undecode(name: string): Buffer {
+  return Buffer.from(Buffer.from(name).toString('latin1').replaceAll('\xef\xbf\xbd', '\xff'), 'latin1');
 }
 
 function collect({ name, size }: Part, read: () => Buffer, collector: Collector): void {

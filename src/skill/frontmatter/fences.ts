@@ -45,12 +45,14 @@ export function splitAtFences(text: string, notes: Note[]): Fenced | undefined {
     notes.push(error('frontmatter-unclosed', message, { line }));
     return undefined;
   }
-  const yaml = text.slice(whole.length, closedAt + 1);
-  if (Buffer.byteLength(yaml) > MAX_FRONTMATTER_BYTES) {
+  const yamlBytes = Buffer.from(text.slice(whole.length, closedAt + 1));
+  if (yamlBytes.length > MAX_FRONTMATTER_BYTES) {
     const message = 'The frontmatter is over the limit of 64 KiB. Move long text into the body or another file.';
     notes.push(error('frontmatter-too-large', message, { line }));
     return undefined;
   }
+  // A copy: every value that is cut from a slice would keep the whole file in memory.
+  const yaml = yamlBytes.toString();
   if (before || after) {
     const extra = before.includes('\uFEFF') ? 'a byte order mark' : before ? 'blank space' : 'trailing spaces';
     const message = `Hosts want the first line to be exactly "---", so serving it takes removing ${extra}.`;

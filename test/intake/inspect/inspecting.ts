@@ -1,6 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { inspect, refusalOf } from '../../../src/intake/inspect.js';
 import { createSpool } from '../../../src/intake/spool.js';
+import { DEFAULT_UPLOAD_LIMITS } from '../../../src/intake/upload.js';
 import { PLAIN_OPTIONS } from '../receiving.js';
 
 export const link = (target) => ({ type: 'symlink', target: Buffer.from(target) });
@@ -16,7 +17,7 @@ export function inspectFiles(files, { format = 'tar', ...given } = {}) {
     return { name: Buffer.from(name), ...content, ...rest };
   });
   const options = { ...PLAIN_OPTIONS, ...given };
-  const findings = inspect({ format, entries }, spool, options);
+  const findings = inspect({ format, entries }, spool, options, DEFAULT_UPLOAD_LIMITS.entries);
   const version = (path) => findings.skills.find((skill) => skill.version.path === path).version;
   const file = (path, name) => version(path).files.find((candidate) => candidate.path === name);
   return {

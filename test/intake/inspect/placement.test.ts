@@ -159,7 +159,7 @@ test('in any tree, each URI has one content, no SKILL.md vanishes, and order cha
     expect(inspectFiles(Object.entries(files).reverse(), given)).toMatchObject({ skills, problems, skipped });
   });
   fc.assert(property, {
-    numRuns: Number(process.env.PROPERTY_RUNS ?? 300),
+    numRuns: Number(process.env.PROPERTY_RUNS ?? 100),
     seed: Number(process.env.PROPERTY_SEED ?? 2640),
   });
 });

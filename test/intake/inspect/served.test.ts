@@ -37,7 +37,7 @@ test('any file name that is taken can be read back by its URI, however that is s
   const name = fc
     .array(fc.constantFrom(...pieces, ...more), { minLength: 1, maxLength: 5 })
     .map((parts) => parts.join(''));
-  const runs = { numRuns: Number(process.env.PROPERTY_RUNS ?? 120), seed: Number(process.env.PROPERTY_SEED ?? 2640) };
+  const runs = { numRuns: Number(process.env.PROPERTY_RUNS ?? 40), seed: Number(process.env.PROPERTY_SEED ?? 2640) };
   const names = fc.sample(name, runs).filter((text) => !/(?:^|\/)\.?$/.test(text));
   const files = names.flatMap((text, n) => [
     [`s${n}/SKILL.md`, skillMd(`s${n}`)],

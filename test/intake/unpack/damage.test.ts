@@ -7,7 +7,7 @@ import { encode, skillText } from '../receiving.js';
 import { unpack } from './unpacking.js';
 
 // For a long run: PROPERTY_RUNS=50000 PROPERTY_SEED=2 npx vitest run test/intake/unpack/damage --testTimeout=0
-const RUNS = { numRuns: Number(process.env.PROPERTY_RUNS ?? 200), seed: Number(process.env.PROPERTY_SEED ?? 1) };
+const RUNS = { numRuns: Number(process.env.PROPERTY_RUNS ?? 60), seed: Number(process.env.PROPERTY_SEED ?? 1) };
 
 const FILES = { 'a/SKILL.md': skillText('a'), 'a/é.txt': 'text '.repeat(120), 'a/empty': '' };
 

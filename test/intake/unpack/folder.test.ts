@@ -35,6 +35,16 @@ describe('a folder', () => {
     });
   });
 
+  it('tells of a skill behind a link that it does not follow', async () => {
+    const top = folderOf({ 'out/SKILL.md': '', 'in/a/SKILL.md': '', 'in/node_modules/x/SKILL.md': '' });
+    const links = { away: '../out', packaged: 'node_modules/x', alias: 'a', other: '..' };
+    for (const [name, target] of Object.entries(links)) symlinkSync(target, join(top, 'in', name));
+    expect((await read(join(top, 'in'))).problems).toMatchObject([
+      { code: 'skill-ignored', file: 'away' },
+      { code: 'skill-ignored', file: 'packaged' },
+    ]);
+  });
+
   it('records links without reading through them, and brings what they lead to inside it', async () => {
     const top = folderOf({ secret: 'x', 'in/a/SKILL.md': '', 'in/shared/one': '1', 'in/two': '2', 'in/three': '3' });
     const link = (target: string, path: string) => symlinkSync(target, join(top, 'in', path));

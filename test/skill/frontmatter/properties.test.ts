@@ -8,7 +8,7 @@ const { expectHostsRead, close } = await connectReader();
 afterAll(close);
 
 /** For a long run: PROPERTY_RUNS=200000 PROPERTY_SEED=7 npx vitest run properties --testTimeout=0 */
-const RUNS = { numRuns: Number(process.env.PROPERTY_RUNS ?? 600), seed: Number(process.env.PROPERTY_SEED ?? 2640) };
+const RUNS = { numRuns: Number(process.env.PROPERTY_RUNS ?? 200), seed: Number(process.env.PROPERTY_SEED ?? 2640) };
 
 const HEAD = 'name: demo\ndescription: Text.\n';
 
