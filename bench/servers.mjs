@@ -36,7 +36,7 @@ export function owned(child) {
 }
 
 async function startForked(script, args, message) {
-  const child = fork(benchFile(script), args, { serialization: 'advanced' });
+  const child = fork(benchFile(script), args, { serialization: 'advanced', execArgv: [] });
   const stop = owned(child);
   if (message) child.send(message);
   const [ready] = await once(child, 'message');
@@ -69,8 +69,9 @@ export async function startDepot(dataDir = scratchPath('data'), settings = {}) {
   const logFile = scratchPath('log');
   const log = openSync(logFile, 'a');
   const began = performance.now();
-  // Flags such as --cpu-prof go on to the server.
-  const child = spawn(process.execPath, [...process.execArgv, benchFile('../dist/cli/main.js'), 'serve'], {
+  // `node --cpu-prof bench/main.mjs` profiles the server too.
+  const flags = process.execArgv.filter((flag) => flag.startsWith('--cpu-prof'));
+  const child = spawn(process.execPath, [...flags, benchFile('../dist/cli/main.js'), 'serve'], {
     env,
     stdio: ['ignore', log, 'inherit'],
   });
@@ -85,7 +86,7 @@ export async function startDepot(dataDir = scratchPath('data'), settings = {}) {
     const headers = { authorization: `Bearer ${OPERATOR_TOKEN}` };
     const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
     if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
-    return response.json();
+    return response.status === 204 ? undefined : response.json();
   }
 
   /** Gives the time from the first byte sent to the whole answer. */
@@ -116,7 +117,7 @@ export async function startDepot(dataDir = scratchPath('data'), settings = {}) {
   async function stop({ keep = false } = {}) {
     await end();
     rmSync(logFile);
-    if (!keep) rmSync(dataDir, { recursive: true });
+    if (!keep) rmSync(dataDir, { recursive: true, force: true });
   }
 
   return { url, port, began, dataDir, logFile, api, publish, createToken, createTenant, memory, stop };
