@@ -26,6 +26,8 @@ export interface Actor {
   source?: string;
   prefix?: string;
   provenance?: Provenance;
+  /** Rejects once the credential that let the request in no longer stands as it did. */
+  confirm?(): Promise<void>;
 }
 
 /** Heads the one write of a change; `action` and `detail` go into the audit log. */
@@ -131,6 +133,8 @@ export class Tenant {
         await this.refresh();
         if (this.deleted) throw tenantNotFound(this.slug);
         const ifRevision = this.record.revision;
+        // A body can be held back for minutes. A revocation after this check makes the write stale.
+        await actor.confirm?.();
         try {
           const result = await attempt((action, detail = {}) => ({
             tenantId: this.id,
