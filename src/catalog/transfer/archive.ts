@@ -40,11 +40,11 @@ class ExportCollector extends Collector {
     if (name.length > MAX_NAME_BYTES) throw notAnExport();
     if (++this.#entries > MAX_ENTRIES) throw tooLarge(`${MAX_ENTRIES.toLocaleString('en')} files`);
     this.#unpacked += size;
-    if (this.#unpacked > this.limits.unpackedBytes) throw this.tooManyBytes();
+    if (this.#unpacked > this.limits.unpackedBytes) throw this.tooManyBytes('its files take more');
   }
 
-  override tooManyBytes(): Refusal {
-    return tooLarge(`${formatSize(this.limits.unpackedBytes)}, going by the tenant's quota`);
+  override tooManyBytes(offender: string): Refusal {
+    return tooLarge(`${formatSize(this.limits.unpackedBytes)}, going by the tenant's quota, and ${offender}`);
   }
 }
 

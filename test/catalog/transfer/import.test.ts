@@ -152,6 +152,7 @@ it('refuses what is no whole export, or unpacks past the limit', async () => {
   await expect(check(await tarGzOf(skills('a')))).rejects.toMatchObject({ code: 'not-an-export' });
   const bomb = archiveOf([a], { files: { 'blobs/zeros': Buffer.alloc(2 ** 21) } });
   await expect(check(await tarGzOf(bomb))).rejects.toMatchObject({ code: 'export-too-large' });
+  await expect(check(Buffer.alloc(2 ** 25))).rejects.toThrow('headers and padding');
 });
 
 it('stores nothing of an archive with one bad skill, and says what is wrong with it', async () => {
