@@ -27,11 +27,17 @@ async function missingBlobs(db: Db, tenantId: string, digests: string[]): Promis
 async function readVersions(db: Db, tenantId: string, keys: VersionKey[]): Promise<Version[]> {
   const { versions } = db.tables;
   const found = new Map<string, Version>();
-  for (const chunk of chunksOf([...new Set(keys.map(({ digest }) => digest))])) {
+  for (const chunk of chunksOf(keys, 250)) {
+    const pairs = sql.join(
+      chunk.map(({ digest, path }) => sql`(${digest}, ${path})`),
+      sql`, `,
+    );
+    // As a subquery, both databases look each pair up by the whole key.
+    const isWanted = sql`(${versions.digest}, ${versions.path}) in (select * from (values ${pairs}) as wanted)`;
     const rows = await db.orm
       .select()
       .from(versions)
-      .where(and(eq(versions.tenantId, tenantId), inArray(versions.digest, chunk)));
+      .where(and(eq(versions.tenantId, tenantId), isWanted));
     for (const { tenantId: _, ...version } of rows) found.set(keyOf(version), version);
   }
   return keys.flatMap((key) => found.get(keyOf(key)) ?? []);
