@@ -6,6 +6,11 @@ import type { Settings } from './settings.js';
 /** How long requests in flight get to finish. */
 const GRACE_MS = 25_000;
 
+/** How long a connection that has sent nothing gets to begin its request, once the stop has begun. */
+const SILENCE_MS = 500;
+
+const openSockets = new WeakMap<Server, Set<Socket>>();
+
 export const TIMEOUTS = {
   // Longer than a proxy's own idle time, so that the proxy is the one to hang up.
   keepAliveTimeout: 125_000,
@@ -27,9 +32,16 @@ function dropStalled(server: Server, afterMs: number): void {
   });
 }
 
+function trackSockets(server: Server): void {
+  const open = new Set<Socket>();
+  openSockets.set(server, open);
+  server.on('connection', (socket) => open.add(socket.once('close', () => open.delete(socket))));
+}
+
 export async function listen({ host, port }: Settings, { stallTimeout, ...options } = TIMEOUTS): Promise<Server> {
   const server = createServer(options);
   dropStalled(server, stallTimeout);
+  trackSockets(server);
   // A large backlog, since every listening host reconnects at once after a restart.
   server.listen({ host, port, backlog: 4096 });
   try {
@@ -48,8 +60,13 @@ export async function drain(server: Server): Promise<void> {
   const reaper = setInterval(() => server.closeIdleConnections(), 20);
   // A connection that is never idle is asked to leave after its next answer.
   server.prependListener('request', (_request, response) => response.setHeader('connection', 'close'));
+  // Browsers and proxies connect ahead of need, and Node does not count such a connection as idle.
+  const silence = setTimeout(() => {
+    for (const socket of openSockets.get(server) ?? []) if (socket.bytesRead === 0) socket.destroy();
+  }, SILENCE_MS);
   const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
   await closed;
   clearInterval(reaper);
+  clearTimeout(silence);
   clearTimeout(deadline);
 }
