@@ -13,6 +13,8 @@ import { Refusal } from '../skill/refusal.js';
 const BEGUN = { kind: 'signin:begun', seconds: 600 };
 const VOUCHED = { kind: 'signin:vouched', seconds: 120 };
 
+const MAX_OPEN_SIGN_INS = 5000;
+
 type Step = typeof BEGUN;
 
 export const signInExpired = () =>
@@ -33,12 +35,13 @@ function cookieScope({ publicUrl }: Services) {
 
 async function keep(services: Services, c: RequestContext, step: Step, returnPath: string, id: string, value: object) {
   const secret = newSecret();
-  await services.catalog.store.putRecord({
+  const record = {
     kind: step.kind,
     id,
     value: { ...value, returnPath, browser: hashSecret(secret) },
     expiresAt: Date.now() + step.seconds * 1000,
-  });
+  };
+  await services.catalog.store.putBoundedRecord(record, MAX_OPEN_SIGN_INS);
   setCookie(c, cookieFor(returnPath), `${id}.${secret}`, { ...cookieScope(services), maxAge: step.seconds });
 }
 

@@ -1,4 +1,4 @@
-import { beforeEach, expect, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { createSessionToken, tenantsOf } from '../../src/access/people.js';
 import { skills, useServer } from '../harness.js';
 import { newKey, startProvider } from '../providers.js';
@@ -34,6 +34,19 @@ test.each([{ group: 'writers' }, { domain: '@EXAMPLE.com' }])(
     expect((await host.refresh(tokens)).body.error).toBe('invalid_grant');
   },
 );
+
+test('sign-ins that strangers begin are kept only up to a bound', async () => {
+  const { store } = server.running.services.catalog;
+  const putBoundedRecord = store.putBoundedRecord;
+  const bounded = vi.spyOn(store, 'putBoundedRecord').mockImplementation((record) => putBoundedRecord(record, 2));
+  onTestFinished(() => bounded.mockRestore());
+  const begun = [];
+  for (const browser of [visitor(), visitor(), visitor()])
+    begun.push({ browser, at: (await browser.step(`${server.url}/console/company`)).location });
+  const ends = [];
+  for (const { browser, at } of begun) ends.push((await browser.step((await browser.step(at)).location)).status);
+  expect(ends).toEqual([400, 303, 303]);
+});
 
 test('groups may come from the userinfo endpoint', async () => {
   Object.assign(provider, { person: { sub: 'user-2' }, userinfo: { groups: 'writers' } });

@@ -7,6 +7,10 @@ import { addClient, findClient } from './clients.js';
 
 const MAX_OPEN_REQUESTS = 5000;
 
+/** Anyone can register a client and sign assertions, and each is remembered until the expiry that its signer chose. */
+const MAX_ASSERTIONS = 5000;
+const MAX_ASSERTION_SECONDS = 2 * 3600;
+
 /** For so long, using a code or refresh token again is noticed, and ends its grant. */
 const REMEMBER_USED_MS = 7 * 86_400_000;
 
@@ -56,7 +60,7 @@ function recordAdapter({ store }: Catalog, model: string): Adapter {
     async upsert(id, { jti: _, ...value }, seconds = 0) {
       const record = { kind, id: hashSecret(id), value, expiresAt: Date.now() + seconds * 1000 };
       if (model === 'Interaction') await store.putBoundedRecord(record, MAX_OPEN_REQUESTS);
-      else if (model === 'ReplayDetection') await addOnce(record);
+      else if (model === 'ReplayDetection') await addAssertion(record, seconds);
       else await store.putRecord(record);
     },
     async find(id) {
@@ -78,7 +82,9 @@ function recordAdapter({ store }: Catalog, model: string): Adapter {
     },
   };
 
-  async function addOnce(record: StoredRecord): Promise<void> {
-    if (!(await store.addRecord(record))) throw new errors.InvalidClientAuth('the assertion has been used');
+  async function addAssertion(record: StoredRecord & { expiresAt: number }, seconds: number): Promise<void> {
+    if (seconds > MAX_ASSERTION_SECONDS) throw new errors.InvalidRequest('client_assertion must expire within 2 hours');
+    if (!(await store.addBoundedRecord(record, MAX_ASSERTIONS)))
+      throw new errors.InvalidClientAuth('the assertion has been used');
   }
 }

@@ -10,6 +10,18 @@ export interface StoredRecord {
   expiresAt?: number | null;
 }
 
+/** For what strangers can add: past `limit` records of the kind, those that expire first make room. */
+async function makeRoom(db: Db, kind: string, limit: number): Promise<void> {
+  const { records } = db.tables;
+  const ofKind = eq(records.kind, kind);
+  const held = (await db.orm.select({ count: count() }).from(records).where(ofKind))[0]?.count ?? 0;
+  if (held < limit) return;
+  // A tenth at a time, so that a flood does not pay for a sort with each record.
+  const excess = held - Math.floor(limit * 0.9);
+  const oldest = db.orm.select({ id: records.id }).from(records).where(ofKind).orderBy(records.expiresAt);
+  await db.orm.delete(records).where(and(ofKind, inArray(records.id, oldest.limit(excess))));
+}
+
 export const reads = {
   async readRecord(db: Db, kind: string, id: string): Promise<StoredRecord | undefined> {
     const { records } = db.tables;
@@ -39,18 +51,14 @@ export const writes = {
     return added.length > 0;
   },
 
-  /** For what strangers can add: past `limit` records of the kind, those that expire first make room. */
   async putBoundedRecord(db: Db, record: StoredRecord & { expiresAt: number }, limit: number): Promise<void> {
-    const { records } = db.tables;
-    const ofKind = eq(records.kind, record.kind);
-    const [held] = await db.orm.select({ count: count() }).from(records).where(ofKind);
-    if ((held?.count ?? 0) >= limit) {
-      // A tenth at a time, so that a flood does not pay for a sort with each record.
-      const excess = (held?.count ?? 0) - Math.floor(limit * 0.9);
-      const oldest = db.orm.select({ id: records.id }).from(records).where(ofKind).orderBy(records.expiresAt);
-      await db.orm.delete(records).where(and(ofKind, inArray(records.id, oldest.limit(excess))));
-    }
+    await makeRoom(db, record.kind, limit);
     await writes.putRecord(db, record);
+  },
+
+  async addBoundedRecord(db: Db, record: StoredRecord & { expiresAt: number }, limit: number): Promise<boolean> {
+    await makeRoom(db, record.kind, limit);
+    return writes.addRecord(db, record);
   },
 
   /** False where there was none: of several processes that try at once, one wins. */

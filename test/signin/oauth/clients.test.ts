@@ -122,12 +122,14 @@ test('a document that names keys makes its client sign, each assertion once', as
     token_endpoint_auth_method: 'private_key_jwt',
     jwks_uri: 'https://host.example/keys',
   });
-  const signed = async (key = undefined) => ({
+  const signed = async (key = undefined, claims = {}) => ({
     client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
-    client_assertion: await signer.sign({ iss: host.clientId, sub: host.clientId, aud: server.url }, key),
+    client_assertion: await signer.sign({ iss: host.clientId, sub: host.clientId, aud: server.url, ...claims }, key),
   });
   const { code } = (await host.consent(url, { choice: 'token', token })).result;
   expect((await host.exchange(code, await signed(await newKey()))).body.error).toBe('invalid_client');
+  const forEver = await host.exchange(code, await signed(undefined, { exp: 2 ** 32 }));
+  expect(forEver.body.error_description).toContain('within 2 hours');
   const assertion = await signed();
   const tokens = (await host.exchange(code, assertion)).body;
   expect(await statusAt(url, tokens)).toBe(200);
