@@ -8,11 +8,16 @@ import type { OperatorToken } from './operator.js';
 import { ANONYMOUS, type Member, OPERATOR, type Principal } from './principal.js';
 import { hashSecret } from './secret.js';
 
+interface Remembered extends KnownMember {
+  /** A tenant that is made anew, or whose database is restored, is another object, and its revisions start over. */
+  tenant: WeakRef<Tenant>;
+}
+
 const isLive = (member: Member): boolean => (member.expiresAt ?? Infinity) > Date.now();
 
 export class Access {
-  readonly #known = new LRUCache<string, KnownMember>({ max: 50_000 });
-  /** Secrets are random, so one that has failed won't start to work, unless the clock was wrong. */
+  readonly #known = new LRUCache<string, Remembered>({ max: 50_000 });
+  /** Tells a repeat from a guess, and refuses nothing: a new expiry or a restore can make a failed secret work. */
   readonly #failed = new LRUCache<string, true>({ max: 5_000, ttl: 60_000 });
 
   constructor(
@@ -36,18 +41,24 @@ export class Access {
   /** For a secret that has just come in. Failures count against the sender, whose address only they need. */
   async identifyAttempt(secret: string, senderAddress: () => string): Promise<Principal> {
     const hash = hashSecret(secret);
-    const member = await this.#remembered(hash);
-    if (member) return member;
+    const remembered = await this.#remembered(hash);
+    if (remembered) return remembered;
 
     const address = senderAddress();
     // A host that keeps sending one dead token is not guessing.
     const isGuess = !this.#failed.has(hash);
     if (isGuess) await this.limits.paceAttempt(address);
-    const principal = isGuess && (await this.#lookUp(hash));
-    if (principal) return principal;
-    this.#failed.set(hash, true);
-    if (isGuess) this.limits.countFailure(address);
-    this.limits.countRequest(address);
+    else this.limits.countRequest(address);
+    const principal = await this.#lookUp(hash);
+    if (principal) {
+      this.#failed.delete(hash);
+      return principal;
+    }
+    if (isGuess) {
+      this.#failed.set(hash, true);
+      this.limits.countFailure(address);
+      this.limits.countRequest(address);
+    }
     throw unauthenticated();
   }
 
@@ -58,22 +69,28 @@ export class Access {
     return tenant;
   }
 
-  async #remembered(hash: string): Promise<Member | undefined> {
+  async #remembered(hash: string): Promise<Principal | undefined> {
     const known = this.#known.get(hash);
     if (!known) return undefined;
     const tenant = await this.catalog.tenant(known.member.slug);
-    const stands = tenant?.id === known.member.tenantId && tenant.record.accessRevision <= known.accessRevision;
+    const stands = tenant && tenant === known.tenant.deref() && tenant.record.accessRevision <= known.accessRevision;
     if (stands && isLive(known.member)) return known.member;
-    this.#known.delete(hash);
-    return undefined;
+    // Looked up here, so that another token's revocation does not turn this one into a guess.
+    const principal = await this.#lookUp(hash);
+    if (!principal) this.#known.delete(hash);
+    return principal;
   }
 
   async #lookUp(hash: string): Promise<Principal | undefined> {
-    if (this.operator.isSurely(hash)) return OPERATOR;
-    const known = await findMember(this.catalog.store, hash);
-    if (!known) return (await this.operator.matches(hash)) ? OPERATOR : undefined;
-    if (!isLive(known.member)) return undefined;
-    this.#known.set(hash, known);
-    return known.member;
+    const found = this.operator.isSurely(hash) ? undefined : await findMember(this.catalog.store, hash);
+    if (!found) {
+      if (!(await this.operator.matches(hash))) return undefined;
+      return OPERATOR;
+    }
+    const tenant = isLive(found.member) && (await this.catalog.tenant(found.member.slug));
+    if (!tenant) return undefined;
+    const { member } = found;
+    this.#known.set(hash, { ...found, member, tenant: new WeakRef(tenant) });
+    return member;
   }
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { createPublisher, deletePublisher } from '../access/publishers.js';
+import { createPublisher, deletePublisher, updatePublisher } from '../access/publishers.js';
 import type { PublisherRecord } from '../store/model.js';
 import { type Endpoint, endpoint } from './endpoint.js';
 import { line, prefix, source, time, timeOf } from './fields.js';
@@ -24,6 +24,12 @@ export const newPublisher = z.strictObject({
   environment: line(255).optional(),
   source,
   prefix: prefix.optional(),
+});
+
+const publisherChanges = newPublisher.partial().extend({
+  ref: newPublisher.shape.ref.nullish(),
+  environment: newPublisher.shape.environment.nullish(),
+  prefix: prefix.nullish(),
 });
 
 const publisherJson = z
@@ -79,6 +85,19 @@ export const publisherEndpoints: Endpoint[] = [
       result: pageOf(publisherJson),
     },
     async ({ tenant }) => ({ items: (await tenant.store.listPublishers(tenant.id)).map(present) }),
+  ),
+  endpoint(
+    {
+      method: 'PATCH',
+      path: '/tenants/:tenant/publishers/:id',
+      action: 'publisher.update',
+      summary: "Change a publisher, and end its jobs' tokens: only the fields given, where null drops one",
+      level: 'admin',
+      body: publisherChanges,
+      result: publisherJson,
+    },
+    async ({ services, c, principal, tenant, body }) =>
+      present(await updatePublisher(tenant, principal, c.req.param('id') ?? '', body, services.ciIssuers.trusted)),
   ),
   endpoint(
     {

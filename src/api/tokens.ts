@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { createToken, revokeToken } from '../access/tokens.js';
+import { createToken, revokeToken, updateToken } from '../access/tokens.js';
 import type { TokenRecord } from '../store/model.js';
 import { type Endpoint, endpoint } from './endpoint.js';
 import { line, name, prefix, role, source, time, timeOf } from './fields.js';
@@ -15,6 +15,13 @@ export const newToken = z.strictObject({
     .union([time, z.iso.date()], 'must be a date such as 2030-01-31, or a time such as 2030-01-31T12:00:00Z')
     .transform(Date.parse)
     .optional(),
+});
+
+const tokenChanges = newToken.partial().extend({
+  channels: newToken.shape.channels.nullish(),
+  source: source.nullish(),
+  prefix: prefix.nullish(),
+  expiresAt: newToken.shape.expiresAt.nullish(),
 });
 
 const tokenJson = z
@@ -72,6 +79,19 @@ export const tokenEndpoints: Endpoint[] = [
       result: pageOf(tokenJson),
     },
     async ({ tenant }) => ({ items: (await tenant.store.listTokens(tenant.id)).map(present) }),
+  ),
+  endpoint(
+    {
+      method: 'PATCH',
+      path: '/tenants/:tenant/tokens/:id',
+      action: 'token.update',
+      summary: "Change a token's name, role or bounds: only the fields given, where null drops one",
+      level: 'admin',
+      body: tokenChanges,
+      result: tokenJson,
+    },
+    async ({ c, principal, tenant, body }) =>
+      present(await updateToken(tenant, principal, c.req.param('id') ?? '', body)),
   ),
   endpoint(
     {

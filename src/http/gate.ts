@@ -62,6 +62,11 @@ export async function admitToView(
   const { principal, tenant } = await admit(services, c, need);
   const { access } = services;
   const secret = bearerOf(c);
-  const recheck = async () => access.authorize(await access.identify(secret), need);
-  return { principal, tenant, view: await tenant.view(channel), recheck };
+  const recheck = async () => {
+    // Its expiry may have moved.
+    admission.principal = await access.identify(secret);
+    return access.authorize(admission.principal, need);
+  };
+  const admission: ViewAdmission = { principal, tenant, view: await tenant.view(channel), recheck };
+  return admission;
 }

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { addressOf } from '../../src/access/address.js';
 import { Buckets } from '../../src/access/buckets.js';
 import { useServer } from '../harness.js';
@@ -51,6 +51,9 @@ test('guessing is limited and paced, while valid tokens from that address still 
   const [seen, unseen] = [await tenant.token('read'), await tenant.token('read')];
   const list = (token, address = '192.0.2.1') => tenant.mcp('skills/list', {}, { token, headers: from(address) });
   await list(seen.token);
+  await tenant.api('DELETE', `/tokens/${(await tenant.token('read')).id}`);
+  const paceAttempt = vi.spyOn(server.running.services.limits, 'paceAttempt');
+  expect([(await list(seen.token)).status, paceAttempt.mock.calls]).toEqual([200, []]);
   const { statuses, answer } = await untilLimited((turn) => list(`guess-${turn}`));
   expect([new Set(statuses), answer.body.code]).toEqual([new Set([401]), 'too-many-failures']);
   expect([(await list(seen.token)).status, (await list(unseen.token)).status]).toEqual([200, 200]);
@@ -59,8 +62,10 @@ test('guessing is limited and paced, while valid tokens from that address still 
   // However many come at once, only those that fit into the pace get to be checked.
   const { limits } = server.running.services;
   for (let turn = 0; turn < 10; turn++) limits.countFailure('192.0.2.3');
-  const attempts = await Promise.allSettled(Array.from({ length: 500 }, () => limits.paceAttempt('192.0.2.3')));
-  const checked = attempts.filter(({ status }) => status === 'fulfilled').length;
+  let checked = 500;
+  for (let turn = 0; turn < 500; turn++) limits.paceAttempt('192.0.2.3').catch(() => checked--);
+  // The refusals come at once; the others need not be waited for.
+  await new Promise(setImmediate);
   expect(checked).toBeGreaterThan(20);
   expect(checked).toBeLessThan(50);
 });

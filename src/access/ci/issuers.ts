@@ -29,7 +29,7 @@ export const claimRefused = (claim: string, fault: string): Refusal =>
 
 /** The CI systems that the operator trusts, and their keys. Nothing is fetched from any other issuer. */
 export class CiIssuers {
-  readonly #keys = new Map<string, JWTVerifyGetKey>();
+  readonly #keys = new Map<string, Promise<JWTVerifyGetKey>>();
   readonly #outages = new Map<string, { refusal: Refusal; until: number }>();
 
   constructor(readonly trusted: CiIssuer[]) {}
@@ -65,9 +65,10 @@ export class CiIssuers {
     const outage = this.#outages.get(issuer);
     if (outage && Date.now() < outage.until) throw outage.refusal;
     try {
-      const keys = this.#keys.get(issuer) ?? (await discoverKeys(issuer));
+      // Tokens that come at once, a stranger's too, share one discovery.
+      const keys = this.#keys.get(issuer) ?? discoverKeys(issuer);
       this.#keys.set(issuer, keys);
-      return await keys(...token);
+      return await (await keys)(...token);
     } catch (error) {
       const { code } = error as { code?: string };
       if (code === 'ERR_JWKS_NO_MATCHING_KEY' || code === 'ERR_JWKS_MULTIPLE_MATCHING_KEYS') throw error;

@@ -9,6 +9,7 @@ import { originOf } from '../publish/origin.js';
 import { payloadOf } from '../publish/payload.js';
 import { Progress } from '../publish/progress.js';
 import { printResult } from '../publish/report.js';
+import { retriesOption } from '../publish/retry.js';
 import { sendWithRetries } from '../publish/send.js';
 
 /** The upload's query parameters. Commander names each flag's value just as the API does. */
@@ -46,7 +47,7 @@ export function define(command: Command): void {
     .option('-m, --message <text>', 'a note to keep with the release')
     .option('--commit <sha>', 'the commit to keep with the release (default: from CI or git)')
     .option('--if-release <number>', 'refuse unless this is the newest release', wholeNumber)
-    .option('--retries <count>', 'how often to retry a busy server or a dropped connection', wholeNumber, 5)
+    .addOption(retriesOption())
     .option('--publisher <name>', 'in CI: which publisher to act as, where the job fits several')
     .addOption(jsonOption())
     .addHelpText(
@@ -59,8 +60,8 @@ export function define(command: Command): void {
 async function publish(path: string, { url, json, retries, publisher, ...flags }: PublishOptions): Promise<void> {
   const client = new ApiClient({ url });
   const tenant = client.tenantPath.slice('/tenants/'.length);
-  const job = client.token ? undefined : await signInAsCiJob(client, publisher);
   const progress = new Progress();
+  const job = client.token ? undefined : await signInAsCiJob(client, publisher, { retries, progress });
   try {
     progress.show(`Reading ${path}…`);
     const payload = await payloadOf(path);

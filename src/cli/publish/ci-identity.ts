@@ -1,6 +1,7 @@
 import type { CiTokenJson } from '../../api/ci-tokens.js';
-import type { ApiClient } from '../client.js';
+import { type ApiClient, ApiError } from '../client.js';
 import { UsageError } from '../output.js';
+import { type Patience, withRetries } from './retry.js';
 
 const TIMEOUT_MS = 30_000;
 
@@ -32,11 +33,23 @@ async function idTokenFor(audience: string, env: NodeJS.ProcessEnv): Promise<str
 }
 
 /** The audience is the URL that we send to, never one that a server names: it could name another service's. */
-export async function signInAsCiJob(client: ApiClient, publisher: string | undefined): Promise<CiTokenJson> {
+export async function signInAsCiJob(
+  client: ApiClient,
+  publisher: string | undefined,
+  patience: Patience,
+): Promise<CiTokenJson> {
   const tenant = client.tenantPath.slice('/tenants/'.length);
-  const idToken = await idTokenFor(`${client.target.server}/t/${tenant}`, process.env);
   client.token = undefined;
-  const issued = await client.json<CiTokenJson>('POST', '/ci-tokens', { tenant, idToken, publisher });
+  async function exchange(): Promise<Response> {
+    // Asked for each time, since an attempt whose answer was lost has used its token up.
+    const idToken = await idTokenFor(`${client.target.server}/t/${tenant}`, process.env);
+    const body = JSON.stringify({ tenant, idToken, publisher });
+    return client.send('/ci-tokens', { method: 'POST', headers: { 'content-type': 'application/json' }, body });
+  }
+  const issued = await withRetries(patience, exchange, async (response): Promise<CiTokenJson> => {
+    if (!response.ok) throw await ApiError.from(response);
+    return response.json();
+  });
   client.token = issued.token;
   return issued;
 }

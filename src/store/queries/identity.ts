@@ -76,6 +76,16 @@ export const writes = {
     await db.orm.insert(db.tables.publishers).values(publisher);
   },
 
+  async updatePublisher(db: Db, change: Change, { id, tenantId: _, ...fields }: PublisherRecord): Promise<void> {
+    const { publishers } = db.tables;
+    await beginChange(db, change, { endsAccess: true });
+    await db.orm
+      .update(publishers)
+      .set(fields)
+      .where(and(eq(publishers.tenantId, change.tenantId), eq(publishers.id, id)));
+    await deleteChildren(db, change.tenantId, id);
+  },
+
   async deletePublisher(db: Db, change: Change, id: string): Promise<void> {
     const { publishers } = db.tables;
     await beginChange(db, change, { endsAccess: true });

@@ -1,4 +1,4 @@
-import { and, eq, isNull } from 'drizzle-orm';
+import { and, eq, gt, isNull } from 'drizzle-orm';
 import type { Db } from '../db.js';
 import type { Change, TokenRecord } from '../model.js';
 import { beginChange } from './change.js';
@@ -44,6 +44,24 @@ export const writes = {
   async createToken(db: Db, change: Change, token: TokenRecord): Promise<void> {
     await beginChange(db, change);
     await db.orm.insert(db.tables.tokens).values(token);
+  },
+
+  /** Its grants follow: they take a reader's channels, and end no later than it does. */
+  async updateToken(db: Db, change: Change, token: TokenRecord): Promise<void> {
+    const { tokens, grants } = db.tables;
+    const { id, name, role, channels, source, prefix, expiresAt } = token;
+    await beginChange(db, change, { endsAccess: true });
+    await db.orm
+      .update(tokens)
+      .set({ name, role, channels, source, prefix, expiresAt })
+      .where(and(eq(tokens.tenantId, change.tenantId), eq(tokens.id, id)));
+    const madeWithIt = and(eq(grants.tenantId, change.tenantId), eq(grants.parentId, id));
+    if (role === 'read') await db.orm.update(grants).set({ channels }).where(madeWithIt);
+    if (expiresAt === null) return;
+    await db.orm
+      .update(grants)
+      .set({ expiresAt })
+      .where(and(madeWithIt, gt(grants.expiresAt, expiresAt)));
   },
 
   async deleteToken(db: Db, change: Change, id: string): Promise<void> {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { UnsecuredJWT } from 'jose';
 import { afterAll, afterEach, describe, expect, test, vi } from 'vitest';
 import { readSettings } from '../../../src/server/settings.js';
+import { Refusal } from '../../../src/skill/refusal.js';
 import { OPERATOR_TOKEN, skillMd, skills, useServer } from '../../harness.js';
 import { runCli } from '../../processes.js';
 import { newKey, serveOnLoopback, startProvider } from '../../providers.js';
@@ -187,6 +188,27 @@ test("a job's token ends with its publisher, or after 15 minutes", async () => {
   expect(await statuses()).toEqual([401, 401]);
 });
 
+test("changing a publisher keeps its other fields, and ends its jobs' tokens", async () => {
+  const { tenant, publisher, exchange } = await registered('github');
+  const set = (body) => tenant.api('PATCH', `/publishers/${publisher.id}`, { body });
+  const { token } = (await exchange()).body;
+  await tenant.api('POST', '/publishers', { body: { ...PUBLISHER, system: 'gitlab', name: 'docs' } });
+  expect((await set({ name: 'docs' })).status).toBe(409);
+  expect((await set({ ref: null })).body.detail).toContain('ref or an environment');
+  expect((await set({ issuer: gitlab.url })).body.code).toBe('issuer-not-trusted');
+  expect((await set({ source: publisher.source })).body).toEqual(publisher);
+  expect((await tenant.api('GET', '/releases', { token })).status).toBe(200);
+
+  expect((await set({ environment: 'prod', prefix: null })).body).toEqual({
+    ...publisher,
+    environment: 'prod',
+    prefix: undefined,
+  });
+  expect((await tenant.api('GET', '/releases', { token })).status).toBe(401);
+  expectRefused(await exchange(), 'environment');
+  expect((await set({ system: 'gitlab' })).body.issuer).toBe(gitlab.url);
+});
+
 test.each([
   [{ ref: undefined }, 'ref or an environment'],
   [{ ref: 'main' }, 'refs/heads/main'],
@@ -221,6 +243,8 @@ describe('the command line', () => {
       'publishers create web --system github --repository-id 11 --owner-id 22 --ref refs/heads/main --source web';
     const created = await runCli(create.split(' '), { env: { ...env, SKILLDEPOT_TOKEN: OPERATOR_TOKEN } });
     expect(created.code, created.stderr).toBe(0);
+    const [{ id }] = (await tenant.api('GET', '/publishers')).body.items;
+    await runCli(['publishers', 'set', id, '--source', 'site'], { env: { ...env, SKILLDEPOT_TOKEN: OPERATOR_TOKEN } });
     const job = {
       ACTIONS_ID_TOKEN_REQUEST_URL: `${runnerUrl}/?api-version=2`,
       ACTIONS_ID_TOKEN_REQUEST_TOKEN: 'key',
@@ -228,18 +252,24 @@ describe('the command line', () => {
     };
     const published = await runCli(['publish', folder, '--prune'], { env: { ...env, ...job } });
     expect(published.code, published.stderr).toBe(0);
-    expect((await tenant.api('GET', '/releases/1')).body).toMatchObject({ source: 'web', provenance: { run: '33' } });
+    expect((await tenant.api('GET', '/releases/1')).body).toMatchObject({ source: 'site', provenance: { run: '33' } });
   });
 
-  test('publishes from GitLab CI, and says what a job lacks', async () => {
+  test('publishes from GitLab CI though the server is busy at first, and says what a job lacks', async () => {
     const { tenant, sign } = await registered('gitlab');
     const env = { SKILLDEPOT_URL: tenant.viewUrl(), GITLAB_CI: 'true' };
     expect(await runCli(['publish', folder], { env })).toMatchObject({
       code: 2,
       stderr: expect.stringContaining(`aud: ${tenant.viewUrl()}`),
     });
+    // As text, since the number 0 would send no header.
+    const busy = (kind) => new Refusal(kind, kind, 'Busy.', { retryAfterSeconds: '0' });
+    vi.spyOn(server.running.services.limits, 'paceAttempt')
+      .mockRejectedValueOnce(busy('rate-limited'))
+      .mockRejectedValueOnce(busy('unavailable'));
     const published = await runCli(['publish', folder], { env: { ...env, SKILLDEPOT_ID_TOKEN: await sign() } });
     expect([published.code, await tenant.paths()]).toEqual([0, ['team/a']]);
+    expect(published.stderr).toContain('Retry 2 of 5 in 0 s');
   });
 });
 
@@ -265,5 +295,8 @@ test('an issuer that is down gives a clear error, harms no read, and is asked ag
   expect((await tenant.mcp('skills/list')).status).toBe(200);
   gitlab.down = false;
   vi.setSystemTime(Date.now() + 6000);
-  expect((await exchange()).status).toBe(201);
+  gitlab.asked.length = 0;
+  const answers = await Promise.all([exchange(), exchange(), exchange()]);
+  expect(answers.map(({ status }) => status)).toEqual([201, 201, 201]);
+  expect(gitlab.asked).toEqual(['/.well-known/openid-configuration', '/keys']);
 });

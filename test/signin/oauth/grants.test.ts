@@ -116,6 +116,20 @@ describe('a grant', () => {
     expect((await host.refresh(tokens)).body.error).toBe('invalid_grant');
   });
 
+  test("follows its token's new channels and expiry", async () => {
+    const { tenant, own, host, tokens } = await connected('publish');
+    await tenant.api('PUT', '/channels/beta', { body: { release: 'latest' } });
+    const after = async (body) => {
+      expect((await tenant.api('PATCH', `/tokens/${own.id}`, { body })).status).toBe(200);
+      return statusAt(tenant.mcpUrl(), tokens);
+    };
+    expect(await after({ role: 'read', channels: ['beta'] })).toBe(403);
+    expect(await after({ channels: null, expiresAt: new Date(Date.now() + 600_000).toISOString() })).toBe(200);
+    later(601_000);
+    expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(401);
+    expect((await host.refresh(tokens)).body.error).toBe('invalid_grant');
+  });
+
   test('is deleted once it has expired, and not before', async () => {
     const { tenant, tokens } = await connected();
     const { store } = server.running.services.catalog;
@@ -182,15 +196,12 @@ describe('an authorization', () => {
     expect(await statusAt(tenant.mcpUrl(), tokens)).toBe(401);
   });
 
-  test.each(['skills:read', 'openid profile mcp', 'offline_access'])(
-    'takes the scope %j for reading',
-    async (scope) => {
-      const { tenant, own, host } = await connected();
-      const tokens = await host.connect(tenant.mcpUrl().replace('localhost', 'LOCALHOST'), own.token, { scope });
-      expect(tokens.scope).toBe('skills:read');
-      expect(await statusAt(tenant.mcpUrl(), (await host.refresh(tokens)).body)).toBe(200);
-    },
-  );
+  test.each(['skills:read', 'openid offline_access mcp'])('takes the scope %j for reading', async (scope) => {
+    const { tenant, own, host } = await connected();
+    const tokens = await host.connect(tenant.mcpUrl().replace('localhost', 'LOCALHOST'), own.token, { scope });
+    expect(tokens.scope).toBe('skills:read');
+    expect(await statusAt(tenant.mcpUrl(), (await host.refresh(tokens)).body)).toBe(200);
+  });
 
   test('is given only by a token that reads that view', async () => {
     const { tenant, own, host } = await connected();
