@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Tenant } from '../catalog/tenant.js';
+import { Refusal } from '../skill/refusal.js';
 import { decide, type Need, unauthenticated } from './decide.js';
 import type { Limits } from './limits.js';
 import { findMember, type KnownMember } from './members.js';
@@ -14,6 +15,8 @@ interface Remembered extends KnownMember {
 }
 
 const isLive = (member: Member): boolean => (member.expiresAt ?? Infinity) > Date.now();
+
+const WRITING_TERMS = ['role', 'source', 'prefix'] as const;
 
 export class Access {
   readonly #known = new LRUCache<string, Remembered>({ max: 50_000 });
@@ -85,12 +88,19 @@ export class Access {
     const found = this.operator.isSurely(hash) ? undefined : await findMember(this.catalog.store, hash);
     if (!found) {
       if (!(await this.operator.matches(hash))) return undefined;
-      return OPERATOR;
+      return { ...OPERATOR, confirm: () => this.#confirm(hash) };
     }
     const tenant = isLive(found.member) && (await this.catalog.tenant(found.member.slug));
     if (!tenant) return undefined;
-    const { member } = found;
+    const member = { ...found.member, confirm: () => this.#confirm(hash, found.member) };
     this.#known.set(hash, { ...found, member, tenant: new WeakRef(tenant) });
     return member;
+  }
+
+  /** A request was judged by the terms that its token had when it began. */
+  async #confirm(hash: string, before?: Member): Promise<void> {
+    const now = await this.identifyHash(hash);
+    if (now.kind === 'member' && WRITING_TERMS.some((term) => now[term] !== before?.[term]))
+      throw new Refusal('conflict', 'token-changed', 'The token was changed during this request. Send it again.');
   }
 }

@@ -15,8 +15,12 @@ export interface Member extends Actor {
   expiresAt?: number;
 }
 
-export type Principal = Member | { kind: 'operator'; name: 'operator' } | { kind: 'anonymous'; name: 'anonymous' };
+interface Operator extends Actor {
+  kind: 'operator';
+}
 
-export const OPERATOR: Principal = { kind: 'operator', name: 'operator' };
+export type Principal = Member | Operator | { kind: 'anonymous'; name: 'anonymous' };
+
+export const OPERATOR: Operator = { kind: 'operator', name: 'operator' };
 
 export const ANONYMOUS: Principal = { kind: 'anonymous', name: 'anonymous' };

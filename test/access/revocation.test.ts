@@ -1,5 +1,9 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { json } from 'node:stream/consumers';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { OPERATOR_TOKEN, skills, useServer } from '../harness.js';
+import { tarOf } from '../archives.js';
+import { bearer, OPERATOR_TOKEN, skills, useServer } from '../harness.js';
 import { listen } from '../listening.js';
 import { runCli } from '../processes.js';
 
@@ -76,6 +80,36 @@ describe('changing a token', () => {
     const line = `tokens set ${described.id} --source web --role publish --unset channels expires-at --json`;
     const { stdout } = await runCli(line.split(' '), { env });
     expect(JSON.parse(stdout)).toEqual({ ...described, role: 'publish', source: 'web', channels: undefined });
+  });
+});
+
+describe('a write whose body is held back', () => {
+  /** Resolves once the request has been let in, with the way to send its body. */
+  async function begin(tenant, path, token) {
+    const authorize = vi.spyOn(server.running.services.access, 'authorize');
+    const url = `${server.url}/api/v1/tenants/${tenant.slug}${path}`;
+    const sending = request(url, { method: 'POST', headers: bearer(token), agent: false });
+    sending.flushHeaders();
+    await vi.waitFor(() => expect(authorize).toHaveResolved(), { interval: 5, timeout: 10_000 });
+    return async (body) => json((await once(sending.end(body), 'response'))[0]);
+  }
+
+  test('makes no new token once its own is revoked', async () => {
+    const { tenant, token, described } = await holder('admin');
+    const finish = await begin(tenant, '/tokens', token);
+    await tenant.api('DELETE', `/tokens/${described.id}`);
+    expect((await finish(JSON.stringify({ name: 'heir', role: 'admin' }))).status).toBe(401);
+    expect((await tenant.api('GET', '/tokens')).body.items).toEqual([]);
+  });
+
+  test.each([
+    [{ prefix: 'team' }, 'token-changed', []],
+    [{ name: 'renamed' }, undefined, ['a']],
+  ])('meets a change to %j with %s', async (changes, code, paths) => {
+    const { tenant, token, set } = await holder('publish');
+    const finish = await begin(tenant, '/releases', token);
+    await set(changes);
+    expect([(await finish(await tarOf(skills('a')))).code, await tenant.paths()]).toEqual([code, paths]);
   });
 });
 
