@@ -1,20 +1,11 @@
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
+import { freePort } from '../free-port.mjs';
 import { useServer } from '../harness.js';
 import { register, visitor } from '../signin/hosts.js';
 import { checksIn, startJudge, testFolder, unpassed } from './judge.js';
 
 const server = useServer({ SKILLDEPOT_OAUTH: 'true' });
-
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
-}
 
 test("the conformance suite's authorization-server scenarios pass", async () => {
   const tenant = await server.createTenant();
