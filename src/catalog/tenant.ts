@@ -113,7 +113,7 @@ export class Tenant {
     const selection =
       this.#newest ??
       (await this.#loading.take(async () => {
-        this.#newest ??= await Selection.load(this.store, this.record, choiceOf(this.record));
+        this.#newest ??= await this.#select(() => choiceOf(this.record));
         return this.#newest;
       }));
     return selection.skills;
@@ -185,20 +185,36 @@ export class Tenant {
     // A revision that went back is a database that was restored: nothing in memory holds any longer.
     if (this.deleted || stored?.tenant.id !== this.id || stored.tenant.revision < this.record.revision) this.#end();
     else if (stored.tenant.revision === this.record.revision) this.record = stored.tenant;
-    else await this.#moveTo(stored.tenant, byName(stored.channels));
+    else if (!(await this.#moveTo(stored.tenant, byName(stored.channels)))) return this.#read();
     this.#marks.cleared = made;
   }
 
   async #loadView(name: string | undefined): Promise<View> {
-    const channel = this.channel(name);
-    const view =
-      this.#views.get(name) ??
-      new View(this, name, channel, await Selection.load(this.store, this.record, choiceOf(this.record, channel)));
+    const loaded = this.#views.get(name);
+    if (loaded) return loaded;
+    const selection = await this.#select(() => choiceOf(this.record, this.channel(name)));
+    const view = new View(this, name, this.channel(name), selection);
     this.#views.set(name, view);
     return view;
   }
 
-  async #moveTo(record: TenantRecord, channels: Map<string, ChannelRecord>): Promise<void> {
+  async #select(choose: () => Choice): Promise<Selection> {
+    while (!this.deleted) {
+      const selection = await Selection.load(this.store, this.record, choose());
+      if (await this.#isUnsweptSince(this.record)) return selection;
+      await this.#read();
+    }
+    throw tenantNotFound(this.slug);
+  }
+
+  /** Placements that were read for `record` are whole only if no gc, purge or deletion came before the read's end. */
+  async #isUnsweptSince(record: TenantRecord): Promise<boolean> {
+    const stored = await this.store.readTenant(this.slug);
+    return stored?.tenant.id === this.id && stored.tenant.sweeps === record.sweeps;
+  }
+
+  /** False, with nothing moved, where a sweep overtook it. */
+  async #moveTo(record: TenantRecord, channels: Map<string, ChannelRecord>): Promise<boolean> {
     const moveNewest = await this.#newest?.prepareMove(this.store, record, choiceOf(record));
     const moves = [];
     for (const view of this.#views.values()) {
@@ -206,6 +222,7 @@ export class Tenant {
       const move = channel && (await view.selection.prepareMove(this.store, record, choiceOf(record, channel)));
       moves.push({ view, channel, move });
     }
+    if (!(await this.#isUnsweptSince(record))) return false;
 
     this.record = record;
     this.channels = channels;
@@ -215,6 +232,7 @@ export class Tenant {
       return view.moved(channel, move?.() ?? []);
     });
     for (const announce of announcements) announce();
+    return true;
   }
 
   #end(): void {
