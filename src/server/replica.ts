@@ -12,6 +12,7 @@ export function asReplica({ catalog: { follower, store }, log }: Services, route
   if (!follower) return route;
   store.shared?.events
     .on('away', (reason) => log.error({ reason }, 'the database is away'))
+    .on('silent', () => log.warn('the database gave no answer in time; connecting anew'))
     .on('back', () => log.info('the database is back'))
     .on('fault', (reason) => log.warn({ reason }, 'a database call failed'));
   return (request, response) =>

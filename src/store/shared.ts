@@ -10,6 +10,8 @@ export interface TenantRevision {
 export interface SharedEvents {
   /** A hint to look now. It may be lost. */
   changed: [];
+  /** The connection that looks for changes got no answer in time. */
+  silent: [];
   away: [reason: string];
   back: [];
   /** One operation was refused while the database as a whole seemed well. */

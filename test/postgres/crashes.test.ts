@@ -63,7 +63,9 @@ it('loses nothing, and holds up nobody, where a replica is killed in the middle 
     .tenant(slug)
     .upload(skills('half'))
     .catch(() => 'no answer');
-  await eventually(async () => expect(await fleet.sql('select 1 from pg_locks where not granted')).toHaveLength(1));
+  const waiting =
+    "select 1 from pg_locks where not granted and relation = 'placements'::regclass and mode = 'RowExclusiveLock'";
+  await eventually(async () => expect(await fleet.sql(waiting)).toHaveLength(1));
   await fleet.replicas[0].stop('SIGKILL');
   await blocker.end();
   expect(await cutShort).toBe('no answer');

@@ -82,6 +82,15 @@ it('serves from memory while the database hangs, stops at the limit, and then ca
   await keptStream.close();
 });
 
+it('recovers where its connections fall silent and new ones get through, as after a failover', async () => {
+  const [here, there] = await tenantOnBoth(skills('first'));
+  await there.upload(skills('second'));
+  relay.forget();
+  await here.upload(skills('third'));
+  expect(await there.paths()).toEqual(['first', 'second', 'third']);
+  expect((await there.upload(skills('fourth'))).body.release).toBe(4);
+});
+
 it('fails a write that is under way when the database hangs', async () => {
   const [here, there] = await tenantOnBoth(skills('first'));
   relay.onSend = (sent) => {

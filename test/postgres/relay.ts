@@ -5,6 +5,7 @@ import { connect, createServer } from 'node:net';
 export async function startRelay(databaseUrl) {
   const target = new URL(databaseUrl);
   const sockets = new Set();
+  const forgotten = new WeakSet();
   const relay = {
     url: '',
     /** While true, connections are taken and nothing passes either way. */
@@ -13,6 +14,10 @@ export async function startRelay(databaseUrl) {
     onSend: undefined,
     cut() {
       for (const socket of sockets) socket.destroy();
+    },
+    /** The connections that are open now stay open and carry nothing more. New ones work. */
+    forget() {
+      for (const socket of sockets) forgotten.add(socket);
     },
     async stop() {
       relay.cut();
@@ -25,14 +30,14 @@ export async function startRelay(databaseUrl) {
     let onAnswer;
     let inTurn = Promise.resolve();
     client.on('data', (bytes) => {
-      if (relay.hanging) return;
+      if (relay.hanging || forgotten.has(client)) return;
       onAnswer = relay.onSend?.(bytes.toString('latin1'));
       database.write(bytes);
     });
     database.on('data', (bytes) => {
       const held = onAnswer?.();
       onAnswer = undefined;
-      inTurn = inTurn.then(() => held).then(() => relay.hanging || client.write(bytes));
+      inTurn = inTurn.then(() => held).then(() => relay.hanging || forgotten.has(client) || client.write(bytes));
     });
     for (const [socket, other] of [
       [client, database],

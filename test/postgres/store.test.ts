@@ -1,9 +1,10 @@
 import fc from 'fast-check';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { Client } from 'pg';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { freshDatabase, queryPostgres } from '../database.js';
 import { skillMd, skills, testServer } from '../harness.js';
 import { runCli } from '../processes.js';
-import { useCluster } from './fleet.js';
+import { eventually, useCluster } from './fleet.js';
 
 const cluster = useCluster();
 let database, server, store;
@@ -88,6 +89,21 @@ it.each([
   expect(refused.body).toMatchObject({ status, code });
   expect(await tenant.paths()).toEqual(['first']);
   expect((await tenant.upload(skills('second'))).body.release).toBe(2);
+});
+
+it("takes other tenants' writes while refusals wait for one tenant's row", async () => {
+  const [busy, other] = [await server.createTenant(), await server.createTenant()];
+  const { token } = await busy.token('read');
+  const addAudit = vi.spyOn(store, 'addAudit');
+  const longGc = new Client(database.env.SKILLDEPOT_DATABASE_URL);
+  await longGc.connect();
+  await longGc.query(`begin; select from tenants where slug = '${busy.slug}' for no key update`);
+  const refused = Array.from({ length: 8 }, () => busy.api('DELETE', '/skills/any', { token }));
+  await eventually(() => expect(addAudit).toHaveBeenCalledTimes(8));
+  const { status } = await other.upload(skills('first'));
+  await longGc.end();
+  expect((await Promise.all(refused)).map(({ status }) => status)).toEqual(Array(8).fill(403));
+  expect(status).toBe(201);
 });
 
 describe('starting', () => {

@@ -53,7 +53,9 @@ export class Connections {
       // A broken connection fails its statement, or leaves the pool; unheard, its event would end the process.
       onConnect: (client) => client.on('error', () => {}).query(SESSION_SETTINGS),
     }).on('error', () => {});
-    lookout.events.on('away', () => this.#sockets.cut());
+    // Silence counts even where a new connection then gets through, as after a failover: the old ones would hang until
+    // TCP gives up on them.
+    for (const event of ['silent', 'away'] as const) lookout.events.on(event, () => this.#sockets.cut());
   }
 
   async statements<Result>(job: (session: Session) => Promise<Result>): Promise<Result> {

@@ -8,6 +8,10 @@ import { decoders } from './values.js';
 const ANSWER_MS = 2000;
 const RECONNECT_MS = 250;
 
+class NoAnswer extends Error {
+  override message = `no answer within ${ANSWER_MS} ms`;
+}
+
 // The table and the trigger that fills it and notifies are in migrations/postgres/0002_changes.sql.
 const CHANGES = {
   name: 'nextChanges',
@@ -57,8 +61,9 @@ export class Lookout implements SharedStore {
       const { rows } = await this.#inTime(client.query({ ...CHANGES, values: [this.#lastNumber] }));
       this.#lastNumber = rows.at(-1)?.number ?? this.#lastNumber;
       return rows;
-    } catch {
+    } catch (error) {
       this.#client = undefined;
+      if (error instanceof NoAnswer) this.events.emit('silent');
       return undefined;
     }
   }
@@ -109,7 +114,7 @@ export class Lookout implements SharedStore {
   #inTime<Result>(answer: Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
       // One more turn: if it is this process that stalled, the answer is waiting to be read.
-      const timer = setTimeout(() => setImmediate(reject, new Error(`no answer within ${ANSWER_MS} ms`)), ANSWER_MS);
+      const timer = setTimeout(() => setImmediate(reject, new NoAnswer()), ANSWER_MS);
       answer.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }

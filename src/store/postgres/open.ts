@@ -1,3 +1,4 @@
+import { Turns } from '../../runtime/turns.js';
 import { keepScrubbing } from '../scrubbing.js';
 import { bind, reads, type Store, slowReads, writes } from '../store.js';
 import { Connections } from './connections.js';
@@ -12,11 +13,20 @@ export async function openPostgres(url: string, { exclusive }: { exclusive: bool
   const quick = new Connections(url, 5, lookout);
   const slow = new Connections(url, 3, lookout);
   const writing = new Connections(url, 6, lookout);
+  const written = bind(writes, (_name, query, args) => writing.transaction('write', ({ db }) => query(db, ...args)));
+  const auditTurns = new Map<string, Turns>();
 
   const store: Store = {
     ...bind(reads, (_name, query, args) => quick.statements(({ db }) => query(db, ...args))),
     ...bind(slowReads, (_name, query, args) => slow.transaction('snapshot', ({ db }) => query(db, ...args))),
-    ...bind(writes, (_name, query, args) => writing.transaction('write', ({ db }) => query(db, ...args))),
+    ...written,
+    // A tenant's other writes come one to a lane. Its refusals come in any number, and while a long gc holds its row
+    // they would take every connection.
+    addAudit(tenantId, entry) {
+      const turns = auditTurns.get(tenantId) ?? new Turns();
+      auditTurns.set(tenantId, turns);
+      return turns.take(() => written.addAudit(tenantId, entry));
+    },
     shared: lookout,
     search: (...args) => slow.transaction('snapshot', ({ run }) => search(run, ...args)),
     // Not VACUUM FULL, which would stop every tenant's reads while it copies the tables.
