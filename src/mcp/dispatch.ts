@@ -1,12 +1,28 @@
 import { Refusal } from '../skill/refusal.js';
+import type { ChannelRecord } from '../store/model.js';
 import { serverInfoOf } from './handshake.js';
-import type { Call, Members } from './method.js';
+import { type Call, type Members, membersOf } from './method.js';
 import { METHODS } from './methods.js';
 import { CODE, invalidParams, META, RpcError } from './protocol.js';
 
+const modernMembers = new WeakMap<ChannelRecord, string>();
+
+/** What every 2026 result of a view carries. */
+function modernMembersOf({ services, view }: Call): string {
+  let members = modernMembers.get(view.channel);
+  if (!members) {
+    members = membersOf({
+      resultType: 'complete',
+      _meta: { [META.serverInfo]: serverInfoOf(services.publicUrl, view) },
+    });
+    modernMembers.set(view.channel, members);
+  }
+  return members;
+}
+
 /** One request's whole response, in pieces. */
 export async function dispatch(call: Call): Promise<Members> {
-  const { services, view, request } = call;
+  const { view, request } = call;
   const { id, era } = request;
   const method = METHODS.get(request.method);
   if (!method || (method.era ?? era) !== era || method.offered?.(view) === false) {
@@ -14,19 +30,15 @@ export async function dispatch(call: Call): Promise<Members> {
     throw new RpcError(CODE.methodNotFound, `Method not found: ${request.method}`, era === 'modern' ? 404 : 200);
   }
 
-  const shared: string[] = [];
-  if (era === 'modern') {
-    const serverInfo = JSON.stringify(serverInfoOf(services.publicUrl, view));
-    shared.push(`"resultType":"complete","_meta":{"${META.serverInfo}":${serverInfo}}`);
-  }
+  let shared = era === 'modern' ? modernMembersOf(call) : '';
   if (method.cacheable) {
     const { ttlMs, cacheScope } = view.cacheHints;
-    shared.push(`"ttlMs":${ttlMs},"cacheScope":"${cacheScope}"`);
+    shared += `${shared && ','}"ttlMs":${ttlMs},"cacheScope":"${cacheScope}"`;
   }
   try {
     const members = await method.run(call);
-    const comma = shared.length > 0 && members.length > 0 ? ',' : '';
-    return [`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":{${shared.join(',')}${comma}`, ...members, '}}'];
+    const comma = shared && members.length > 0 ? ',' : '';
+    return [`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":{${shared}${comma}`, ...members, '}}'];
   } catch (error) {
     const isCallersFault = error instanceof Refusal && (error.kind === 'malformed' || error.kind === 'not-found');
     throw isCallersFault ? invalidParams(error.message) : error;

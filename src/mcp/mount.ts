@@ -12,6 +12,7 @@ import { BATCH_VERSION, CODE, RpcError } from './protocol.js';
 import { idOf, parseRequest, versionHeaderOf } from './request.js';
 import { LISTEN, type Subscriptions } from './subscriptions.js';
 
+const PROMPT_BODY_MS = 2;
 const MAX_BATCH_MESSAGES = 50;
 const MAX_BATCH_BYTES = 32 * 2 ** 20;
 
@@ -31,10 +32,10 @@ async function answer(services: Services, subscriptions: Subscriptions, c: Reque
     outgoing.setHeader('allow', 'POST');
     return send(outgoing, 405, [new RpcError(CODE.invalidRequest, 'This MCP endpoint takes only POST.').toJson(null)]);
   }
-  const waited = !incoming.complete;
+  const admittedAt = performance.now();
   const body = await readBody(incoming, services.maxRequestBytes);
   // A body can be held back for minutes, and the token revoked meanwhile.
-  if (waited) await admission.recheck();
+  if (performance.now() - admittedAt > PROMPT_BODY_MS) await admission.recheck();
   const { view } = admission;
   let message: unknown;
   try {
@@ -103,6 +104,15 @@ function send(response: ServerResponse, status: number, pieces: Members): void {
     'cache-control': 'private, no-cache',
   });
   response.cork();
-  for (const piece of pieces) response.write(piece);
-  response.end();
+  let text = '';
+  for (const piece of pieces) {
+    if (typeof piece === 'string') {
+      text += piece;
+      continue;
+    }
+    response.write(text);
+    response.write(piece);
+    text = '';
+  }
+  response.end(text);
 }

@@ -1,6 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { type Logger, pino } from 'pino';
+import type { Logger } from 'pino';
 import { keepDeletingExpired } from '../access/expiry.js';
 import { OperatorToken } from '../access/operator.js';
 import type { App, Request } from '../http/env.js';
@@ -9,6 +9,7 @@ import { Subscriptions } from '../mcp/subscriptions.js';
 import { openStore } from '../store/open.js';
 import { createApp } from './app.js';
 import { drain, listen } from './listen.js';
+import { createLog } from './log.js';
 import { observe } from './observe.js';
 import { originCheck } from './origin.js';
 import { asReplica } from './replica.js';
@@ -66,10 +67,4 @@ export async function startServer(settings: Settings, log: Logger = createLog(se
   });
   log.info({ host: settings.host, port, url: publicUrl }, 'listening');
   return { port, app, services, newOperatorToken, stop };
-}
-
-function createLog({ logLevel }: Settings): Logger {
-  // Lines are gathered while a write is under way, so a request never waits for the log.
-  const destination = pino.destination({ sync: false, maxLength: 16 * 2 ** 20 });
-  return pino({ level: logLevel, base: undefined }, destination);
 }

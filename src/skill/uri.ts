@@ -18,6 +18,8 @@ export function skillUriOf(skillPath: string): string {
 
 /** Undoes any spelling of percent-encoding. A `%` that starts no escape stands for itself. */
 export function decodePath(encoded: string): string | undefined {
+  // Most paths are plain ASCII with no escape, and every read comes through here.
+  if (!/[^ -$&-~]/.test(encoded)) return encoded;
   try {
     return decodeURIComponent(encoded.replace(/%(?![\da-f]{2})/gi, '%25')).normalize('NFC');
   } catch {
