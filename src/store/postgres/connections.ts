@@ -20,9 +20,13 @@ const SESSION_SETTINGS = [
 // key, or a nested loop, that suited the small table would then take quadratic time.
 const PLANNING = 'discard plans; set local enable_nestloop = off';
 
+// The planner takes every tenant for a small one (see migrations/postgres/0003_statistics.sql), so gc would sort all its
+// versions for each page of them.
+const PAGING = 'set local enable_sort = off';
+
 const BEGIN = {
   // Named, since the queries rely on seeing what was committed before they got a tenant's lock.
-  write: `begin isolation level read committed; ${PLANNING}`,
+  write: `begin isolation level read committed; ${PLANNING}; ${PAGING}`,
   snapshot: `begin isolation level repeatable read read only; ${PLANNING}`,
 };
 
