@@ -15,5 +15,9 @@ const project = (name: string, folder: string, without: string[] = []) => ({
 });
 
 export default defineConfig({
-  test: { projects: [project('core', 'test', APART), ...APART.map((name) => project(name, `test/${name}`))] },
+  test: {
+    // The default leaves a core idle, which on two cores is half of them.
+    maxWorkers: '100%',
+    projects: [project('core', 'test', APART), ...APART.map((name) => project(name, `test/${name}`))],
+  },
 });

@@ -2,12 +2,12 @@ import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, createReadStream, mkdtempSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { request } from 'node:http';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { freePort } from '../test/free-port.mjs';
 
 export const benchFile = (path) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -46,14 +46,6 @@ async function startForked(script, args, message) {
 export const startPeer = (folder) => startForked('peer.mjs', [folder]);
 
 export const startFloor = (answers) => startForked('floor.mjs', [], answers);
-
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
-}
 
 /** The built server with its default settings, but for a raised rate limit. Its log goes to a file. */
 export async function startDepot(dataDir = scratchPath('data'), settings = {}) {

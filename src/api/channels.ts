@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { deleteChannel, LATEST, patchChannel, putChannel } from '../catalog/channels.js';
+import { createChannel, deleteChannel, LATEST, patchChannel, putChannel } from '../catalog/channels.js';
 import { GLOB_RULE, isGlob } from '../catalog/include.js';
 import { choiceOf, type Tenant } from '../catalog/tenant.js';
 import { viewPath } from '../catalog/view.js';
 import type { RequestContext } from '../http/env.js';
 import type { Services } from '../http/services.js';
 import { type Endpoint, endpoint } from './endpoint.js';
-import { name, parseInput, releaseNumber } from './fields.js';
+import { flag, name, parseInput, releaseNumber } from './fields.js';
 import { cacheJson, presentCache } from './outcome.js';
 import { pageOf } from './paging.js';
 
@@ -91,14 +91,16 @@ export const channelEndpoints: Endpoint[] = [
       method: 'PUT',
       path: CHANNEL,
       action: 'channel.put',
-      summary: 'Create or replace a channel',
+      summary: 'Create or replace a channel; with ifAbsent, only create',
       level: 'admin',
+      query: z.strictObject({ ifAbsent: flag.optional() }),
       body: channelFields.required({ release: true }),
       result: channelJson,
       statuses: [201, 200],
     },
-    async ({ services, c, principal, tenant, body }) => {
-      if (!(await putChannel(tenant, principal, nameOf(c), body))) c.status(200);
+    async ({ services, c, principal, tenant, query, body }) => {
+      const save = query.ifAbsent ? createChannel : putChannel;
+      if (!(await save(tenant, principal, nameOf(c), body))) c.status(200);
       return present(services, tenant, nameOf(c));
     },
   ),

@@ -24,6 +24,14 @@ export function putChannel(tenant: Tenant, actor: Actor, name: string, fields: C
   return saveChannel(tenant, actor, () => ({ ...newChannel(name), ...fields }));
 }
 
+/** Replacing a channel by mistake would unpin it, so this refuses a name that is taken. */
+export function createChannel(tenant: Tenant, actor: Actor, name: string, fields: ChannelFields): Promise<boolean> {
+  return saveChannel(tenant, actor, () => {
+    if (!tenant.channels.has(name)) return { ...newChannel(name), ...fields };
+    throw new Refusal('conflict', 'channel-exists', `The channel "${name}" exists. Change it, or choose another name.`);
+  });
+}
+
 /** Changes only the fields given; a new `release` is a promotion. */
 export async function patchChannel(tenant: Tenant, actor: Actor, name: string, fields: ChannelFields): Promise<void> {
   await saveChannel(tenant, actor, () => ({ ...tenant.channel(name), ...fields }));

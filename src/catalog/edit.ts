@@ -1,11 +1,10 @@
-import { Refusal } from '../skill/refusal.js';
 import type { Placement } from '../store/model.js';
 import { changesBetween, compare } from './changes.js';
 import { nestedAlone } from './channels.js';
 import { requireWholeRelease, skillNotFound } from './history.js';
 import { overlapOf, refuseConflicts } from './plan.js';
 import { requireReach } from './publish.js';
-import { checkSkillQuota, commitRelease, type ReleaseOutcome } from './release.js';
+import { checkSkillQuota, commitRelease, type ReleaseOutcome, requireNewest } from './release.js';
 import { SkillSet } from './skill-set.js';
 import type { Actor, Tenant } from './tenant.js';
 
@@ -55,16 +54,12 @@ export function rollback(
   { to, skill, message, ifRelease }: RollbackOptions,
 ): Promise<ReleaseOutcome> {
   return tenant.change('content', actor, async (stamp) => {
-    const { head } = tenant.record;
-    if (ifRelease !== undefined && ifRelease !== head) {
-      const reason = `The newest release is ${head}, not ${ifRelease}. Nothing was rolled back: look again at what would change.`;
-      throw new Refusal('conflict', 'release-moved', reason);
-    }
+    requireNewest(tenant, ifRelease);
     await requireWholeRelease(tenant, to);
     const newest = await tenant.newestSkills();
     const changes =
       skill === undefined
-        ? await changesBetween(tenant.store, tenant.id, head, to)
+        ? await changesBetween(tenant.store, tenant.id, tenant.record.head, to)
         : skillRollback(newest, new SkillSet(await tenant.store.placementsAt(tenant.id, to)), skill);
     checkSkillQuota(tenant, newest, changes);
     return commitRelease(tenant, actor, stamp, changes, {

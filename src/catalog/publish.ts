@@ -6,7 +6,14 @@ import type { Version } from '../skill/version.js';
 import { chunksOf } from '../store/db.js';
 import type { PlacementChange } from '../store/model.js';
 import { type PlanOptions, planUpload } from './plan.js';
-import { checkSkillQuota, commitRelease, outcomeOf, type ReleaseOutcome, type SkillOutcome } from './release.js';
+import {
+  checkSkillQuota,
+  commitRelease,
+  outcomeOf,
+  type ReleaseOutcome,
+  requireNewest,
+  type SkillOutcome,
+} from './release.js';
 import type { Actor, Tenant } from './tenant.js';
 import { viewWarnings } from './view-warnings.js';
 
@@ -88,9 +95,7 @@ function release(
   const staged = new Set<string>();
   return tenant.change('content', actor, async (stamp) => {
     const { head, sweeps } = tenant.record;
-    if (ifRelease !== undefined && ifRelease !== head) {
-      throw new Refusal('conflict', 'release-moved', `The newest release is ${head}, not ${ifRelease}.`);
-    }
+    requireNewest(tenant, ifRelease);
     const newest = await tenant.newestSkills();
     const changes = planUpload(newest, upload.skills, { ...place, prune: place.prune && !pruneHeldBack });
     checkSkillQuota(tenant, newest, changes);

@@ -37,6 +37,12 @@ export function countStatuses(changes: PlacementChange[]): Record<ChangeStatus, 
   return counts;
 }
 
+export function requireNewest({ record: { head } }: Tenant, ifRelease: number | undefined): void {
+  if (ifRelease === undefined || ifRelease === head) return;
+  const message = `The newest release is ${head}, not ${ifRelease}. Nothing was changed: look at what has arrived since.`;
+  throw new Refusal('conflict', 'release-moved', message);
+}
+
 /** A tenant that is over a lowered quota may still update and remove. */
 export function checkSkillQuota(tenant: Tenant, newest: SkillSet, changes: PlacementChange[]): void {
   const { added, removed } = countStatuses(changes);

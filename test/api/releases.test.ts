@@ -172,3 +172,11 @@ test('a refusal does not quote a large body back', async () => {
   const { status, text } = await (await server.createTenant()).api('POST', '/rollback', { body });
   expect([status, text.includes('Unrecognized key'), text.length < 1000]).toEqual([400, true, true]);
 });
+
+test('of two admins who create one channel at once, one is told that it exists', async () => {
+  const tenant = await server.createTenant();
+  const create = (release) => tenant.api('PUT', '/channels/stable?ifAbsent=true', { body: { release } });
+  const answers = await Promise.all([create(0), create('latest')]);
+  expect(answers.map(({ status }) => status).sort()).toEqual([201, 409]);
+  expect((await tenant.api('GET', '/channels/stable')).body).toEqual(answers.find(({ status }) => status === 201).body);
+});

@@ -73,11 +73,7 @@ export function define(command: Command): void {
   ).action(async (name: string, options: ChannelOptions) => {
     const client = new ApiClient(options);
     const fields = { release: 'latest', ...(await fieldsOf(client, options)) };
-    // PUT would replace it, and so unpin it.
-    if ((await listChannels(client)).some((channel) => channel.name === name)) {
-      throw new Error(`The channel "${name}" exists. Change it with \`skilldepot channels set\`.`);
-    }
-    const channel = await client.json<ChannelJson>('PUT', pathOf(client, name), fields);
+    const channel = await client.json<ChannelJson>('PUT', `${pathOf(client, name)}?ifAbsent=true`, fields);
     show(options, channel, () => printChannels([channel]));
   });
 

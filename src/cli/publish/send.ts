@@ -1,4 +1,4 @@
-import { type ApiClient, ApiError } from '../client.js';
+import { type ApiClient, ApiError, notSkilldepot } from '../client.js';
 import type { Payload } from './payload.js';
 import type { Progress } from './progress.js';
 import type { PublishResult } from './report.js';
@@ -39,21 +39,16 @@ function post({ client, query, payload: { body, contentType }, progress }: Sendi
     headers: { 'content-type': contentType, 'content-length': String(body.size) },
     body: counted() as unknown as BodyInit,
     duplex: 'half',
-    // Followed, a redirect would turn the upload into a GET.
-    redirect: 'manual',
   } as RequestInit);
 }
 
 async function resultOf(response: Response): Promise<PublishResult> {
-  const location = response.headers.get('location');
-  if (!response.ok && location)
-    throw new Error(`The server redirects to ${location}. Give its real address as the URL`);
   if (!response.ok) throw await ApiError.from(response);
   if (response.headers.get('content-type')?.includes('json')) {
     const result: PublishResult = await response.json();
     if (Array.isArray(result?.skills)) return result;
   }
-  throw new Error(`${new URL(response.url).origin} did not answer as skilldepot does. Check the URL`);
+  throw notSkilldepot(new URL(response.url).origin);
 }
 
 /** Our own lost attempt may be the release that `ifRelease` now trips over. If so, a dry run finds nothing to change. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { PACKAGE_VERSION } from '../../runtime/package.js';
 import { MAX_SKILL_BYTES } from '../../skill/limits.js';
 import { isSkillPath } from '../../skill/name.js';
-import { type ApiClient, ApiError } from '../client.js';
+import { type ApiClient, ApiError, redirected } from '../client.js';
 import { patientFetch, unreachable } from '../patient-fetch.js';
 
 /** A skill's bytes, and a zip's headers for as many files as it may have. */
@@ -71,7 +71,7 @@ export class Source {
     if (!body) throw new Error(`The server sent more than ${MAX_ANSWER_BYTES} bytes in one answer.`);
     if (response.ok) return body;
     const location = response.headers.get('location');
-    if (location) throw new Error(`The server redirects to ${location}. Give its real address as the URL.`);
+    if (location) throw redirected(location);
     throw new ApiError(response.status, refusalIn(body));
   }
 }

@@ -4,14 +4,13 @@ import { name as nameField, parseInput } from '../../api/fields.js';
 import { isOpenToAnyone } from '../../catalog/cache-hints.js';
 import {
   type ChannelFields,
+  createChannel,
   deleteChannel,
   LATEST,
   newChannel,
   patchChannel,
-  putChannel,
 } from '../../catalog/channels.js';
 import { comparePaths } from '../../skill/name.js';
-import { Refusal } from '../../skill/refusal.js';
 import type { ChannelRecord } from '../../store/model.js';
 import type { Fields } from '../fields.js';
 import { get, type Page, post, type Route, redirect } from '../route.js';
@@ -157,9 +156,7 @@ export const channelRoutes: Route[] = [
     { action: 'channel.put', again: listPage },
     async ({ principal, tenant, form, link }) => {
       const name = parseInput(nameField, form.text('name'), "The channel's name");
-      // The API's PUT would replace it, which nobody who fills in "New channel" means.
-      if (tenant.channels.has(name)) throw new Refusal('conflict', 'channel-exists', `The channel "${name}" exists.`);
-      await putChannel(tenant, principal, name, fieldsOf(form, { release: form.number('release') ?? LATEST }));
+      await createChannel(tenant, principal, name, fieldsOf(form, { release: form.number('release') ?? LATEST }));
       return redirect(link('/channels', { done: 'created' }));
     },
   ),
