@@ -9,6 +9,7 @@ export function readBody(request: IncomingMessage, limit: number): Promise<Buffe
     const cutShort = () => new Refusal('malformed', 'body-cut-short', "The request's body was cut short.");
     if (Number(request.headers['content-length']) > limit) return reject(tooLarge());
     if (request.destroyed) return reject(cutShort());
+    if (request.complete && request.readableLength <= limit) return resolve(request.read() ?? Buffer.alloc(0));
     const chunks: Buffer[] = [];
     let size = 0;
     const collect = (chunk: Buffer) => {

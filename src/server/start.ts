@@ -13,6 +13,7 @@ import { createLog } from './log.js';
 import { observe } from './observe.js';
 import { originCheck } from './origin.js';
 import { asReplica } from './replica.js';
+import { inRounds } from './rounds.js';
 import { closeServices, createServices } from './services.js';
 import type { Settings } from './settings.js';
 
@@ -40,7 +41,7 @@ export async function startServer(settings: Settings, log: Logger = createLog(se
   const app = createApp(services, subscriptions);
   const begin = observe(app, services, subscriptions);
   const passes = originCheck(settings, publicUrl);
-  const route = asReplica(services, getRequestListener(app.fetch));
+  const route = inRounds(asReplica(services, getRequestListener(app.fetch)));
   server.on('request', (request: Request, response) => {
     begin(request, response);
     if (passes(request, response)) route(request, response);
