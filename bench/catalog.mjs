@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { pack } from 'tar-stream';
+import { scratchPath } from './servers.mjs';
 
 const sha256 = (content) => createHash('sha256').update(content);
 
@@ -79,4 +80,15 @@ export async function writeArchive(file, files) {
   archive.finalize();
   await written;
   return file;
+}
+
+const made = new Map();
+
+/** The usual catalog as a tar.gz, with its digests. Each size is made once. */
+export async function usualArchive(count) {
+  if (!made.has(count)) {
+    const files = [...usualCatalog(count)];
+    made.set(count, { archive: await writeArchive(scratchPath('skills.tar.gz'), files), digests: digestsOf(files) });
+  }
+  return made.get(count);
 }

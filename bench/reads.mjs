@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { SkillsClient } from '@modelcontextprotocol/client/ext/skills';
 import { CALLS } from './calls.mjs';
-import { digestsOf, usualCatalog, writeArchive, writeFolder } from './catalog.mjs';
+import { usualArchive, usualCatalog, writeFolder } from './catalog.mjs';
 import { median, percent, report, whole } from './report.mjs';
 import { scratchPath, startDepot, startFloor, startPeer } from './servers.mjs';
 import { prepareLoad } from './wrk.mjs';
 
-const ROUNDS = 3;
-const SECONDS = 4;
+const ROUNDS = 5;
+const SECONDS = 2;
 const TIMES_THE_PEER = { 'skills/list': 20, 'resources/read': 12, 'skills/get': 8 };
 
 /** Each load's median rate. They take turns, after a warm-up, so that a change in the machine's mood hits all alike. */
@@ -25,8 +25,7 @@ async function ratesOf(loads) {
 /** A server with `tenants` tenants of `skills` usual skills each. */
 export async function depotWith(skills, tenants = 1) {
   const depot = await startDepot();
-  const archive = await writeArchive(scratchPath('skills.tar'), usualCatalog(skills));
-  const digests = digestsOf(usualCatalog(skills));
+  const { archive, digests } = await usualArchive(skills);
   const targets = [];
   for (let index = 0; index < tenants; index++) targets.push(await depot.createTenant(`team-${index}`, archive));
   const callsOf = async (method) =>
@@ -76,10 +75,7 @@ export async function scale() {
 
 export async function longList() {
   const depot = await startDepot();
-  const { path, token } = await depot.createTenant(
-    'large',
-    await writeArchive(scratchPath('skills.tar.gz'), usualCatalog(20_000)),
-  );
+  const { path, token } = await depot.createTenant('large', (await usualArchive(20_000)).archive);
   const client = new Client({ name: 'bench', version: '1' });
   const requestInit = { headers: { authorization: `Bearer ${token}` } };
   await client.connect(new StreamableHTTPClientTransport(new URL(depot.url + path), { requestInit }));

@@ -1,5 +1,5 @@
 import { send } from './calls.mjs';
-import { usualCatalog, usualSkill, writeArchive, writeFolder } from './catalog.mjs';
+import { usualArchive, usualCatalog, usualSkill, writeArchive, writeFolder } from './catalog.mjs';
 import { median, report, whole } from './report.mjs';
 import { scratchPath, startDepot, startPeer } from './servers.mjs';
 
@@ -21,7 +21,7 @@ async function publishMs(archive) {
 
 export async function publish() {
   const folder = writeFolder(scratchPath('skills'), usualCatalog(1000));
-  const [usual, large] = [await archiveOf(usualCatalog(1000)), await archiveOf(usualCatalog(10_000))];
+  const [usual, large] = [(await usualArchive(1000)).archive, (await usualArchive(10_000)).archive];
   const times = { ours: [], peer: [], large: [] };
   for (let round = 0; round < 5; round++) {
     times.ours.push(await publishMs(usual));
@@ -50,7 +50,7 @@ async function depotsOf(sizes) {
   const depots = [];
   for (const size of sizes) {
     const depot = await warmDepot();
-    const target = await depot.createTenant('team', size > 0 && (await archiveOf(usualCatalog(size))));
+    const target = await depot.createTenant('team', size > 0 && (await usualArchive(size)).archive);
     await send(depot.url, { target, method: 'skills/list' });
     depots.push({ ...depot, target, times: [] });
   }

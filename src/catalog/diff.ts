@@ -50,7 +50,7 @@ const SKILLS_PER_TURN = 100;
 
 /** Comparing text can take seconds, so it has a thread of its own. */
 export class Differ {
-  readonly #thread = new Thread<PatchRequest>('catalog/patch-worker.js');
+  readonly #thread = new Thread<PatchRequest>('catalog/patch-worker.js', { idleMs: 60_000 });
 
   async diff(tenant: Tenant, range: DiffRange): Promise<Diff> {
     const shown = range.channel === undefined ? undefined : choiceOf(tenant.record, tenant.channel(range.channel));

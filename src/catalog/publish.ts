@@ -1,3 +1,4 @@
+import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { Intake, IntakeOptions, Upload, UploadBody } from '../intake/upload.js';
 import { comparePaths, isBelow } from '../skill/name.js';
 import type { Problem } from '../skill/problem.js';
@@ -29,6 +30,7 @@ export interface PublishOutcome extends ReleaseOutcome {
 }
 
 export const VERSIONS_PER_BATCH = 500;
+const DIGESTS_PER_LOOK_UP = 500;
 
 /** The caller has checked the role: `takeover` needs an admin. */
 export async function publish(
@@ -139,7 +141,11 @@ export async function missingBlobsWithinQuota(
   files: { digest: string; size: number }[],
 ): Promise<Set<string>> {
   const sizes = new Map(files.map(({ digest, size }) => [digest, size]));
-  const missing = sizes.size > 0 ? await tenant.store.missingBlobs(tenant.id, [...sizes.keys()]) : new Set<string>();
+  const missing = new Set<string>();
+  for (const digests of chunksOf([...sizes.keys()], DIGESTS_PER_LOOK_UP)) {
+    for (const digest of await tenant.store.missingBlobs(tenant.id, digests)) missing.add(digest);
+    await letOthersRun();
+  }
   let added = 0;
   for (const digest of missing) added += sizes.get(digest) ?? 0;
   const { storedBytes } = tenant.record;

@@ -25,12 +25,17 @@ export interface IntakeSettings {
   patience?: Partial<Patience>;
 }
 
+const IDLE_THREAD_MS = 10_000;
+
 const closeFile = promisify(close);
 
 /** An upload holds a slot from its first byte until `dispose`. Each slot has its own thread, so none waits on another. */
 export function createIntake({ limits, tempDir, patience: given }: IntakeSettings): Intake {
   const patience = { ...DEFAULT_PATIENCE, ...given };
-  const threads = Array.from({ length: limits.concurrent }, () => new Thread<WorkerRequest>('intake/worker.js'));
+  const threads = Array.from(
+    { length: limits.concurrent },
+    () => new Thread<WorkerRequest>('intake/worker.js', { idleMs: IDLE_THREAD_MS }),
+  );
   const slots = new Slots(threads, patience.slotMs);
   let closed = false;
 

@@ -17,19 +17,27 @@ interface Waiting {
 /** With V8's defaults, each busy worker would hold some 100 MB of garbage. */
 const HEAP_LIMITS = { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 1024 };
 
-/** A long-lived worker thread, started on first use and again after it dies. */
+interface ThreadOptions {
+  workerData?: unknown;
+  /** Ends the worker once it has had no call for this long: an idle one never gives its memory back. */
+  idleMs?: number;
+}
+
+/** A long-lived worker thread, started on first use and again after it ends. */
 export class Thread<Request> {
   #worker: Worker | undefined;
   #nextId = 0;
+  #idleTimer: NodeJS.Timeout | undefined;
   readonly #waiting = new Map<number, Waiting>();
 
   /** `script` is a compiled file's path under dist/; it calls `answerCalls`. */
   constructor(
     private readonly script: string,
-    private readonly workerData?: unknown,
+    private readonly options: ThreadOptions = {},
   ) {}
 
   call<Result>(request: Request, transfer: TransferListItem[] = []): Promise<Result> {
+    clearTimeout(this.#idleTimer);
     this.#worker ??= this.#start();
     const worker = this.#worker;
     const id = this.#nextId++;
@@ -47,15 +55,25 @@ export class Thread<Request> {
     await this.#worker?.terminate();
   }
 
+  #retireWhenIdle(worker: Worker): void {
+    if (this.options.idleMs === undefined) return;
+    this.#idleTimer = setTimeout(() => {
+      // First, so that a call that comes meanwhile gets a new worker.
+      this.#worker = undefined;
+      worker.terminate();
+    }, this.options.idleMs).unref();
+  }
+
   #start(): Worker {
     const worker = new Worker(packageFile(`dist/${this.script}`), {
-      workerData: this.workerData,
+      workerData: this.options.workerData,
       resourceLimits: HEAP_LIMITS,
     });
     let cause: unknown;
     worker.on('message', (answer: Answer) => {
       const waiting = this.#waiting.get(answer.id);
       this.#waiting.delete(answer.id);
+      if (this.#waiting.size === 0) this.#retireWhenIdle(worker);
       if ('value' in answer) waiting?.resolve(answer.value);
       else waiting?.reject('refusal' in answer ? Refusal.from(answer.refusal) : answer.error);
     });
@@ -63,6 +81,7 @@ export class Thread<Request> {
       cause = error;
     });
     worker.on('exit', () => {
+      if (this.#worker !== worker) return;
       this.#worker = undefined;
       for (const { reject } of this.#waiting.values()) reject(new Error(`${this.script} stopped`, { cause }));
       this.#waiting.clear();

@@ -24,7 +24,7 @@ export const reads = {
 };
 
 /** Reads that may take long: a back end that blocks runs them on another thread. */
-export const slowReads = { ...content.slowReads, ...sweep.reads, ...usage.reads };
+export const slowReads = { ...sweep.reads, ...usage.reads };
 
 /** Each runs in one transaction. */
 export const writes = {

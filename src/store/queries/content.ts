@@ -47,6 +47,7 @@ const skillFileOf = ({ files }: Version): string => files.find(({ path }) => pat
 
 export const reads = {
   readVersions,
+  missingBlobs,
 
   async readVersion(db: Db, tenantId: string, { path, digest }: VersionKey): Promise<Version | undefined> {
     const { versions } = db.tables;
@@ -89,8 +90,6 @@ export const reads = {
     return owed.map(({ id }) => id);
   },
 };
-
-export const slowReads = { missingBlobs };
 
 /** Staged content is invisible until a release places it. */
 export const writes = {

@@ -30,8 +30,8 @@ export function openSqlite(dataDir: string, { exclusive }: { exclusive: boolean 
     throw explainFullDisk(error);
   }
   const db = dbOf(sqlite);
-  const writer = new Thread<WorkerCall>('store/sqlite/worker.js', file);
-  const reader = new Thread<WorkerCall>('store/sqlite/worker.js', file);
+  const writer = new Thread<WorkerCall>('store/sqlite/worker.js', { workerData: file });
+  const reader = new Thread<WorkerCall>('store/sqlite/worker.js', { workerData: file });
   const pragma = (name: string) => Number(sqlite.pragma(name, { simple: true }));
 
   const store: Store = {
