@@ -1,4 +1,4 @@
-import { and, count, eq, gt, inArray, isNull, lte, or } from 'drizzle-orm';
+import { and, count, eq, gt, inArray, isNull, lte, or, sql } from 'drizzle-orm';
 import type { Db } from '../db.js';
 
 export interface StoredRecord {
@@ -25,11 +25,15 @@ async function makeRoom(db: Db, kind: string, limit: number): Promise<void> {
 export const reads = {
   async readRecord(db: Db, kind: string, id: string): Promise<StoredRecord | undefined> {
     const { records } = db.tables;
-    const alive = or(isNull(records.expiresAt), gt(records.expiresAt, Date.now()));
-    const [record] = await db.orm
-      .select()
-      .from(records)
-      .where(and(eq(records.kind, kind), eq(records.id, id), alive));
+    const alive = or(isNull(records.expiresAt), gt(records.expiresAt, sql.placeholder('now')));
+    const [record] = await db
+      .prepared('readRecord', () =>
+        db.orm
+          .select()
+          .from(records)
+          .where(and(eq(records.kind, sql.placeholder('kind')), eq(records.id, sql.placeholder('id')), alive)),
+      )
+      .execute({ kind, id, now: Date.now() });
     return record;
   },
 };

@@ -1,4 +1,4 @@
-import { and, eq, gt, isNull } from 'drizzle-orm';
+import { and, eq, gt, isNull, sql } from 'drizzle-orm';
 import type { Db } from '../db.js';
 import type { Change, TokenRecord } from '../model.js';
 import { beginChange } from './change.js';
@@ -21,11 +21,15 @@ export const reads = {
   /** The secret is what tells the tenant, so this one query is not scoped by it. */
   async findToken(db: Db, hash: string): Promise<FoundToken | undefined> {
     const { tokens, tenants } = db.tables;
-    const [found] = await db.orm
-      .select({ token: tokens, slug: tenants.slug, accessRevision: tenants.accessRevision })
-      .from(tokens)
-      .innerJoin(tenants, eq(tenants.id, tokens.tenantId))
-      .where(eq(tokens.hash, hash));
+    const [found] = await db
+      .prepared('findToken', () =>
+        db.orm
+          .select({ token: tokens, slug: tenants.slug, accessRevision: tenants.accessRevision })
+          .from(tokens)
+          .innerJoin(tenants, eq(tenants.id, tokens.tenantId))
+          .where(eq(tokens.hash, sql.placeholder('hash'))),
+      )
+      .execute({ hash });
     return found;
   },
 
