@@ -6,7 +6,7 @@ import { CALLS, requestOf, send } from './calls.mjs';
 import { noise, skillName, usualSkill, writeArchive } from './catalog.mjs';
 import { depotWith } from './reads.mjs';
 import { median, report, whole } from './report.mjs';
-import { scratchPath } from './servers.mjs';
+import { scratchPath, startDepot } from './servers.mjs';
 import { prepareLoad } from './wrk.mjs';
 
 const oneSkillArchive = (seed) => writeArchive(scratchPath('skill.tar'), usualSkill(0, seed));
@@ -52,32 +52,36 @@ async function openStream(port, target) {
   return { hear, close: () => once(socket.destroy(), 'close') };
 }
 
-export async function listeners() {
-  const depot = await depotWith(1000);
-  const [target] = depot.targets;
+async function tellListeners(depot, targets, when) {
   const streams = [];
-  while (streams.length < 5000)
-    streams.push(await openStream(depot.port, { ...target, token: await depot.createToken(target.slug) }));
+  for (const target of targets) streams.push(await openStream(depot.port, target));
   const times = [];
   let memory = 0;
   for (let round = 0; round < 5; round++) {
-    const archive = await oneSkillArchive(`round ${round}`);
+    const archive = await oneSkillArchive(`${when} ${round}`);
     const told = Promise.all(streams.map(({ hear }) => hear('list_changed')));
     const began = performance.now();
-    await Promise.all([depot.publish(target.slug, archive), told]);
+    await Promise.all([depot.publish(targets[0].slug, archive), told]);
     times.push(performance.now() - began);
     memory = Math.max(memory, depot.memory('VmRSS'));
   }
   const slowest = Math.max(...times);
-  report(
-    '5,000 listening hosts',
-    `all told ${whole(median(times))} ms after the upload began; ${whole(slowest)} ms at worst`,
-    '500 ms',
-    slowest <= 500,
-  );
+  const figures = `all told ${whole(median(times))} ms after the upload began; ${whole(slowest)} ms at worst`;
+  report(`5,000 listening hosts, ${when}`, figures, '500 ms', slowest <= 500);
   report('Memory meanwhile', `${whole(memory)} MB`, 'under 250 MB', memory < 250);
   await Promise.all(streams.map(({ close }) => close()));
-  await depot.stop();
+}
+
+export async function listeners() {
+  const depot = await depotWith(1000);
+  const [target] = depot.targets;
+  const targets = [];
+  while (targets.length < 5000) targets.push({ ...target, token: await depot.createToken(target.slug) });
+  await tellListeners(depot, targets, 'on the process that just stored their skills and tokens');
+  await depot.stop({ keep: true });
+  const restarted = await startDepot(depot.dataDir);
+  await tellListeners(restarted, targets, 'after a restart');
+  await restarted.stop();
 }
 
 export async function soak() {
