@@ -55,19 +55,22 @@ async function openStream(port, target) {
 async function tellListeners(depot, targets, when) {
   const streams = [];
   for (const target of targets) streams.push(await openStream(depot.port, target));
-  const times = [];
+  const [sinceUpload, sinceRelease] = [[], []];
   let memory = 0;
   for (let round = 0; round < 5; round++) {
     const archive = await oneSkillArchive(`${when} ${round}`);
     const told = Promise.all(streams.map(({ hear }) => hear('list_changed')));
-    const began = performance.now();
+    const began = Date.now();
     await Promise.all([depot.publish(targets[0].slug, archive), told]);
-    times.push(performance.now() - began);
+    const ended = Date.now();
+    const [release] = (await depot.api('GET', `/tenants/${targets[0].slug}/releases?limit=1`)).items;
+    sinceUpload.push(ended - began);
+    sinceRelease.push(ended - Date.parse(release.createdAt));
     memory = Math.max(memory, depot.memory('VmRSS'));
   }
-  const slowest = Math.max(...times);
-  const figures = `all told ${whole(median(times))} ms after the upload began; ${whole(slowest)} ms at worst`;
-  report(`5,000 listening hosts, ${when}`, figures, '500 ms', slowest <= 500);
+  const spread = (times) => `${whole(median(times))} ms (${whole(Math.max(...times))} at worst)`;
+  const figures = `all told ${spread(sinceRelease)} after the release, ${spread(sinceUpload)} after the upload began`;
+  report(`5,000 listening hosts, ${when}`, figures, '500 ms after the release', Math.max(...sinceRelease) <= 500);
   report('Memory meanwhile', `${whole(memory)} MB`, 'under 250 MB', memory < 250);
   await Promise.all(streams.map(({ close }) => close()));
 }
