@@ -12,7 +12,7 @@ export function addressOf({ socket, headers }: IncomingMessage, proxies: number)
 }
 
 /** One subscriber has a whole IPv6 /64, so that is what counts as an address. */
-export function networkOf(address: string): string {
+function networkOf(address: string): string {
   if (!address.includes(':')) return address;
   // The URL parser spells an address in one way: lower case, with no leading zeros and no dotted end.
   const spelt = new URL(`http://[${address.replace(/%.*/, '')}]`).hostname.slice(1, -1);

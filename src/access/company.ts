@@ -3,7 +3,7 @@ import { Refusal } from '../skill/refusal.js';
 import type { Person } from './people.js';
 import { causeOf, PROVIDER_TIMEOUT_MS, providerUnavailable } from './provider-errors.js';
 
-export interface CompanySettings {
+interface CompanySettings {
   issuer: string;
   clientId: string;
   /** Without one, we are a public client. */

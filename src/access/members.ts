@@ -4,7 +4,7 @@ import type { Store } from '../store/store.js';
 import type { Member } from './principal.js';
 
 /** The kind of record that the authorization server keeps an access token in, under the token's hash. */
-export const ACCESS_TOKEN_KIND = 'oauth:AccessToken';
+const ACCESS_TOKEN_KIND = 'oauth:AccessToken';
 
 export interface KnownMember {
   member: Member;

@@ -5,7 +5,7 @@ import { Refusal } from '../skill/refusal.js';
 import type { CiSystem, PublisherRecord } from '../store/model.js';
 import type { CiIssuer } from './ci/issuers.js';
 
-export interface PublisherRequest {
+interface PublisherRequest {
   name: string;
   system: CiSystem;
   /** May be left out where the operator trusts only one issuer of the system. */
@@ -19,7 +19,7 @@ export interface PublisherRequest {
 }
 
 /** Null drops a bound. */
-export type PublisherChanges = Partial<Omit<PublisherRecord, 'id' | 'tenantId' | 'createdAt'>>;
+type PublisherChanges = Partial<Omit<PublisherRecord, 'id' | 'tenantId' | 'createdAt'>>;
 
 const MAX_PUBLISHERS = 1000;
 

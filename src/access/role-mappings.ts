@@ -3,7 +3,7 @@ import { newId } from '../catalog/tenants.js';
 import { Refusal } from '../skill/refusal.js';
 import type { Role, RoleMappingRecord } from '../store/model.js';
 
-export interface RoleMappingRequest {
+interface RoleMappingRequest {
   /** Exactly one of `group` and `domain`. */
   group?: string;
   domain?: string;

@@ -5,7 +5,7 @@ import { Refusal } from '../skill/refusal.js';
 import type { Role, TokenRecord } from '../store/model.js';
 import { hashSecret, newSecret } from './secret.js';
 
-export interface TokenRequest {
+interface TokenRequest {
   name: string;
   role: Role;
   channels?: string[];
@@ -15,7 +15,7 @@ export interface TokenRequest {
 }
 
 /** Null drops a bound. */
-export type TokenChanges = Partial<Pick<TokenRecord, 'name' | 'role' | 'channels' | 'source' | 'prefix' | 'expiresAt'>>;
+type TokenChanges = Partial<Pick<TokenRecord, 'name' | 'role' | 'channels' | 'source' | 'prefix' | 'expiresAt'>>;
 
 /** A bound that would not bind is refused, not ignored. */
 function checkBounds(tenant: Tenant, { role, channels, source, prefix, expiresAt }: TokenChanges): void {

@@ -94,7 +94,7 @@ function parseQuery(schema: z.ZodType | undefined, c: RequestContext): unknown {
 }
 
 /** Whatever the Content-Type: `curl -d` labels JSON as a form. */
-export async function readJson({ maxRequestBytes }: Services, c: RequestContext): Promise<unknown> {
+async function readJson({ maxRequestBytes }: Services, c: RequestContext): Promise<unknown> {
   const text = new TextDecoder().decode(await readBody(c.env.incoming, maxRequestBytes));
   try {
     return JSON.parse(text);

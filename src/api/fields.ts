@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MAX_PATH_BYTES } from '../skill/limits.js';
 import { isName, isSkillPath, NAME_RULE } from '../skill/name.js';
 import { Refusal } from '../skill/refusal.js';
 
@@ -8,7 +9,10 @@ export const MAX_RELEASE = 2 ** 31 - 1;
 
 export const name = z.string().refine(isName, `must be ${NAME_RULE}`);
 
-export const skillPath = z.string().max(512).refine(isSkillPath, `must be names joined by "/", each ${NAME_RULE}`);
+export const skillPath = z
+  .string()
+  .max(MAX_PATH_BYTES)
+  .refine(isSkillPath, `must be names joined by "/", each ${NAME_RULE}`);
 
 /** Slashes at either end are how people often type a prefix, and mean nothing. */
 export const prefix = z

@@ -2,9 +2,12 @@ import type { App } from '../http/env.js';
 import type { Services } from '../http/services.js';
 import { auditEndpoint } from './audit.js';
 import { channelEndpoints } from './channels.js';
+import { ciTokenEndpoint } from './ci-tokens.js';
 import { diffEndpoint } from './diff.js';
-import { identityEndpoints } from './identity.js';
+import { grantEndpoints } from './grants.js';
+import { publisherEndpoints } from './publishers.js';
 import { releaseEndpoints } from './releases.js';
+import { roleMappingEndpoints } from './role-mappings.js';
 import { skillEndpoints } from './skills.js';
 import { sweepEndpoints } from './sweep.js';
 import { tenantEndpoints } from './tenants.js';
@@ -18,7 +21,10 @@ const BASE = '/api/v1';
 const endpoints = [
   ...tenantEndpoints,
   ...tokenEndpoints,
-  ...identityEndpoints,
+  ...publisherEndpoints,
+  ciTokenEndpoint,
+  ...roleMappingEndpoints,
+  ...grantEndpoints,
   uploadEndpoint,
   ...skillEndpoints,
   ...releaseEndpoints,

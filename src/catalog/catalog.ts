@@ -6,7 +6,7 @@ import { Content } from './content.js';
 import { Follower } from './follower.js';
 import { Tenant, type TenantContext } from './tenant.js';
 
-export interface CatalogOptions {
+interface CatalogOptions {
   store: Store;
   cacheBytes: number;
   defaultQuota: Quota;

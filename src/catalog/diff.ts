@@ -9,7 +9,7 @@ import { placementFilter } from './include.js';
 import type { PatchRequest } from './patch-worker.js';
 import { choiceOf, type Tenant } from './tenant.js';
 
-export interface DiffRange {
+interface DiffRange {
   /** Default: what `channel` shows, or else the release before `to`. */
   from?: number;
   /** Default: the newest release. */

@@ -32,7 +32,7 @@ export async function changesOf(tenant: Tenant, release: ReleaseRecord): Promise
   return added === release.added && updated === release.updated && removed === release.removed ? changes : undefined;
 }
 
-export interface HistoryItem extends PlacementSpan {
+interface HistoryItem extends PlacementSpan {
   /** The release that brought it, unless gc has dropped that. */
   release: Release | undefined;
 }

@@ -4,7 +4,7 @@ import type { Placement } from '../store/model.js';
 import { searchSkills } from './search.js';
 import type { View } from './view.js';
 
-export interface SkillPage {
+interface SkillPage {
   placements: Placement[];
   nextCursor?: string;
 }

@@ -4,7 +4,7 @@ import type { Placement } from '../store/model.js';
 import type { View } from './view.js';
 
 /** A view's skills by other keys than their paths, as they were at one stamp. */
-export interface Lookup {
+interface Lookup {
   stamp: string;
   /** Listed skills, in the order of their paths. */
   byFlatName: Map<string, Placement>;

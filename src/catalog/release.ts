@@ -18,7 +18,7 @@ export interface ReleaseOutcome {
   skills: SkillOutcome[];
 }
 
-export interface ReleaseNote {
+interface ReleaseNote {
   /** For the audit log. */
   action: string;
   detail?: Record<string, unknown>;

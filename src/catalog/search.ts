@@ -1,4 +1,4 @@
-import { Turns } from '../runtime/turns.js';
+import { type Turns, turnsOf } from '../runtime/turns.js';
 import { lastSegment } from '../skill/name.js';
 import { Refusal } from '../skill/refusal.js';
 import type { Placement } from '../store/model.js';
@@ -19,10 +19,8 @@ const queues = new WeakMap<Tenant, Turns>();
  */
 function rankInTurn(view: View, query: string): Promise<string[]> {
   const { tenant } = view;
-  const turns = queues.get(tenant) ?? new Turns();
-  queues.set(tenant, turns);
   const deadline = performance.now() + PATIENCE_SECONDS * 1000;
-  return turns.take(async () => {
+  return turnsOf(queues, tenant).take(async () => {
     if (performance.now() < deadline) return tenant.store.search(tenant.id, view.release, query);
     const message = `This tenant has too many searches waiting. Try again in ${PATIENCE_SECONDS} s.`;
     throw new Refusal('unavailable', 'too-many-searches', message, { retryAfterSeconds: PATIENCE_SECONDS });

@@ -7,7 +7,7 @@ import { countLeading } from './spans.js';
 const RESORT_AT = 256;
 
 /** The index of the first placement whose path is not before `path`. */
-export function positionOf(sorted: readonly Placement[], path: string): number {
+function positionOf(sorted: readonly Placement[], path: string): number {
   return countLeading(sorted, (placement) => placement.path < path);
 }
 

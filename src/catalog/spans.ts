@@ -1,7 +1,7 @@
 import type { PlacementSpan } from '../store/queries/releases.js';
 
 /** The releases from one up to, but not in, another; with no `until`, all later ones. */
-export type Span = Pick<PlacementSpan, 'from' | 'until'>;
+type Span = Pick<PlacementSpan, 'from' | 'until'>;
 
 export const endOf = ({ until }: Span): number => until ?? Number.POSITIVE_INFINITY;
 

@@ -9,7 +9,7 @@ import { type Actor, choiceOf, type Tenant } from './tenant.js';
 // Both run in the content lane, so neither can take what a publish in this process has staged. A publish in another
 // process loses its revision to the sweep, and stages again.
 
-export interface PurgeOutcome {
+interface PurgeOutcome {
   /** The paths of the skills that lost versions. */
   skills: string[];
   /** The releases that can't be served again. */

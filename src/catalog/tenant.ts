@@ -43,7 +43,7 @@ export interface TenantContext {
 
 const MAX_ATTEMPTS = 100;
 
-export const channelNotFound = (name: string): Refusal =>
+const channelNotFound = (name: string): Refusal =>
   new Refusal('not-found', 'channel-not-found', `There is no channel "${name}".`);
 
 export const tenantNotFound = (slug: string): Refusal =>

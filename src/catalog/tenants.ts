@@ -7,7 +7,7 @@ import type { Catalog } from './catalog.js';
 import { LATEST, newChannel } from './channels.js';
 import type { Actor, Tenant } from './tenant.js';
 
-export interface TenantPatch extends Partial<Omit<TenantSettings, 'cache' | 'quota'>> {
+interface TenantPatch extends Partial<Omit<TenantSettings, 'cache' | 'quota'>> {
   cache?: Partial<CacheSettings>;
   /** Null goes back to the server's setting. */
   quota?: { [Limit in keyof Quota]?: number | null };

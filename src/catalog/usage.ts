@@ -4,7 +4,7 @@ import type { Store } from '../store/store.js';
 import { Tally } from './usage-tally.js';
 
 /** A load is a read of SKILL.md; a read is of any other file; a download is of a skill's archive. */
-export type UsageKind = 'loads' | 'reads' | 'downloads';
+type UsageKind = 'loads' | 'reads' | 'downloads';
 
 export const KEPT_DAYS = 400;
 

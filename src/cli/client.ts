@@ -9,7 +9,7 @@ export interface ClientOptions {
 }
 
 /** What a tenant's, channel's or server's URL names. */
-export interface Target {
+interface Target {
   server: string;
   tenant?: string;
   channel?: string;
@@ -63,11 +63,16 @@ export class ApiClient {
     this.target = parseTarget(options.url);
   }
 
-  /** The API path of the URL's tenant. */
-  get tenantPath(): string {
+  /** The URL's tenant, for a command that needs one. */
+  get tenant(): string {
     const { server, tenant } = this.target;
     if (!tenant) throw new UsageError(`This command needs a tenant's URL, such as ${server}/t/acme`);
-    return `/tenants/${tenant}`;
+    return tenant;
+  }
+
+  /** The API path of the URL's tenant. */
+  get tenantPath(): string {
+    return `/tenants/${this.tenant}`;
   }
 
   /** Sends to a path under /api/v1 and gives the answer, whatever its status, unless it is a redirect. */

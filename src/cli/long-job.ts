@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { type ApiClient, ApiError, notSkilldepot, redirected } from './client.js';
 import { unreachable } from './patient-fetch.js';
 
-export interface JobBody {
+interface JobBody {
   type: string;
   length: number;
   content: string | Readable;

@@ -12,12 +12,12 @@ export type EraChoice = keyof typeof NEGOTIATION;
 
 export const ERA_CHOICES = Object.keys(NEGOTIATION);
 
-export interface McpConnection {
+interface McpConnection {
   client: Client;
   skills: SkillsClient;
 }
 
-export interface ConnectOptions extends Omit<ClientOptions, 'versionNegotiation'> {
+interface ConnectOptions extends Omit<ClientOptions, 'versionNegotiation'> {
   era?: EraChoice;
   /** `skills.list()` gives invalid entries in `invalid`, where it would throw. */
   skipInvalid?: boolean;

@@ -26,7 +26,7 @@ export interface Route {
   /** Under /console, in Hono's syntax. */
   path: string;
   /** `read` is of the view that the query's `channel` names. */
-  level: Level | 'anyone';
+  level: Level;
   /** The action in the audit entry of a refusal: the REST API's name for the same change. */
   action?: string;
   /** The handler reads the body itself, so the CSRF token comes in a header. */
@@ -42,7 +42,7 @@ type Admitted<Path, AtLevel> = AtLevel extends 'read'
     ? TenantVisit
     : Visit;
 
-export function get<Path extends string, AtLevel extends Route['level']>(
+export function get<Path extends string, AtLevel extends Level>(
   path: Path,
   level: AtLevel,
   handle: Handler<Admitted<Path, AtLevel>>,
@@ -50,7 +50,7 @@ export function get<Path extends string, AtLevel extends Route['level']>(
   return { method: 'GET', path, level, handle: handle as Handler };
 }
 
-export function post<Path extends string, AtLevel extends Route['level']>(
+export function post<Path extends string, AtLevel extends Level>(
   path: Path,
   level: AtLevel,
   options: Pick<Route, 'action' | 'streams'> & { again?(visit: Admitted<Path, AtLevel>): Promise<Page> },

@@ -3,7 +3,7 @@ import { stringify as toYaml } from 'yaml';
 export const TOKEN_VARIABLE = 'SKILLDEPOT_TOKEN';
 
 /** The view that a host is to reach. No token is ever given here: settings name the variable that holds it. */
-export interface Connection {
+interface Connection {
   /** The view's URL, without /mcp. */
   url: string;
   /** What the host will call it: see `connectionName`. */
@@ -12,7 +12,7 @@ export interface Connection {
   token: boolean;
 }
 
-export interface Snippet {
+interface Snippet {
   /** What to do with the text. */
   title: string;
   language: 'sh' | 'json' | 'toml' | 'yaml' | 'python' | 'text';

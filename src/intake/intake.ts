@@ -19,7 +19,7 @@ export interface Patience extends BodyPatience {
 
 const DEFAULT_PATIENCE: Patience = { slotMs: 10_000, stallMs: 30_000, bodyMs: 600_000, workMs: 180_000 };
 
-export interface IntakeSettings {
+interface IntakeSettings {
   limits: UploadLimits;
   tempDir: string;
   patience?: Partial<Patience>;

@@ -15,6 +15,16 @@ export interface IntakeOptions {
   refuseSuspicious: boolean;
 }
 
+export const DEFAULT_INTAKE_OPTIONS: IntakeOptions = {
+  prefix: '',
+  layout: 'flat',
+  strip: 0,
+  fix: false,
+  strict: false,
+  skipInvalid: false,
+  refuseSuspicious: false,
+};
+
 export interface UploadLimits {
   sentBytes: number;
   unpackedBytes: number;

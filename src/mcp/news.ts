@@ -5,6 +5,7 @@ import type { View, ViewEvent } from '../catalog/view.js';
 import { ancestorsOf, isBelow } from '../skill/name.js';
 import { pathOfUri } from '../skill/uri.js';
 import type { Placement, PlacementChange } from '../store/model.js';
+import { INDEX_PATH } from './index-resource.js';
 import type { Notification } from './stream.js';
 
 export type Filter = z.infer<typeof SubscriptionFilterSchema>;
@@ -50,7 +51,7 @@ export class News {
 
   async #isUpdated(path: string | undefined): Promise<boolean> {
     if (path === undefined) return false;
-    if (path === 'index.json') return this.#lists.resources;
+    if (path === INDEX_PATH) return this.#lists.resources;
     if (this.#folders.has(path)) return true;
     // The outermost skill: its manifest covers those nested in it.
     const change = [path, ...possibleHoldersOf(path)].map((folder) => this.#changes.get(folder)).findLast(Boolean);

@@ -11,3 +11,13 @@ export class Turns {
     return result;
   }
 }
+
+/** The queue that `key` has to itself, made on first use. */
+export function turnsOf<Key>(
+  queues: { get(key: Key): Turns | undefined; set(key: Key, turns: Turns): unknown },
+  key: Key,
+): Turns {
+  const turns = queues.get(key) ?? new Turns();
+  queues.set(key, turns);
+  return turns;
+}

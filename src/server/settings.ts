@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { HOSTED_ISSUERS } from '../access/ci/issuers.js';
+import { MAX_GRANT_DAYS } from '../access/grants.js';
 import { isLoopbackUrl } from '../access/loopback.js';
 import { DEFAULT_UPLOAD_LIMITS } from '../intake/upload.js';
 
@@ -92,7 +93,7 @@ export const SETTINGS = {
   ),
   oidcGroupsClaim: setting(z.string().default('groups'), "the claim that lists a person's groups"),
   oidcGrantDays: setting(
-    whole(1, 365).default(14),
+    whole(1, MAX_GRANT_DAYS).default(14),
     'days until a host connected by company sign-in must sign in again',
   ),
   allowedOrigins: setting(

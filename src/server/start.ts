@@ -17,7 +17,7 @@ import { inRounds } from './rounds.js';
 import { closeServices, createServices } from './services.js';
 import type { Settings } from './settings.js';
 
-export interface RunningServer {
+interface RunningServer {
   port: number;
   app: App;
   services: Services;

@@ -1,6 +1,6 @@
 export const MAX_NAME_LENGTH = 64;
 
-export const NAME_PATTERN = /^[a-z0-9]+(?:-[a-z0-9]+)*$/;
+const NAME_PATTERN = /^[a-z0-9]+(?:-[a-z0-9]+)*$/;
 
 export const NAME_RULE = `1 to ${MAX_NAME_LENGTH} lowercase letters, digits and single hyphens, with no hyphen at either end`;
 

@@ -58,7 +58,7 @@ export const NOTE_CODES = [
   'yaml-rewritten',
 ] as const;
 
-export type NoteCode = (typeof NOTE_CODES)[number];
+type NoteCode = (typeof NOTE_CODES)[number];
 
 /** A problem whose skill has no path yet. */
 export interface Note extends Omit<Problem, 'skill'> {
@@ -86,7 +86,7 @@ export function noteAt({ severity, code, message }: Note, file: string, line: nu
 }
 
 /** A fault whose repair changes the meaning, and so is made only with `fix`. */
-export interface Fixable {
+interface Fixable {
   cause: string;
   /** What the author can do, as a command without its full stop. */
   advice: string;

@@ -13,7 +13,7 @@ export type RefusalKind =
   | 'unavailable'
   | 'disk-full';
 
-export interface RefusalDetails {
+interface RefusalDetails {
   problems?: Problem[];
   retryAfterSeconds?: number;
 }

@@ -1,7 +1,7 @@
 import { openSqlite } from './sqlite/open.js';
 import type { Store } from './store.js';
 
-export interface StoreLocation {
+interface StoreLocation {
   dataDir: string;
   databaseUrl?: string;
 }

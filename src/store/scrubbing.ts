@@ -1,15 +1,13 @@
-import { Turns } from '../runtime/turns.js';
+import { type Turns, turnsOf } from '../runtime/turns.js';
 import type { Store } from './store.js';
 
 const RETRY_MS = 30_000;
 
-const turnsOf = new WeakMap<Store, Turns>();
+const queues = new WeakMap<Store, Turns>();
 
 /** Scrubs, if any purge still waits for that. Purges that come together share one scrub. */
 export function payOwedScrubs(store: Store): Promise<void> {
-  const turns = turnsOf.get(store) ?? new Turns();
-  turnsOf.set(store, turns);
-  return turns.take(async () => {
+  return turnsOf(queues, store).take(async () => {
     const owed = await store.owedScrubs();
     if (owed.length === 0) return;
     await store.scrub();

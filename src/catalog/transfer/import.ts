@@ -15,7 +15,7 @@ import { spanCounter } from '../spans.js';
 import type { Actor, Tenant } from '../tenant.js';
 import type { CheckedExport, ImportJob } from './check-export.js';
 
-export interface ImportOutcome {
+interface ImportOutcome {
   /** The newest release's number. */
   release: number;
   releases: number;

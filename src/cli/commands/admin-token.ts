@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { replaceOperatorToken } from '../../access/operator.js';
 import { openStore } from '../../store/open.js';
-import { databaseFileIn } from '../../store/sqlite/open.js';
+import { requireStoreIn } from '../../store/sqlite/open.js';
 import { jsonOption } from '../client.js';
 import { printJson, printLine } from '../output.js';
 import { dataDirOption, settingsOf } from '../settings-options.js';
@@ -18,10 +17,7 @@ export function define(command: Command): void {
           "SKILLDEPOT_ADMIN_TOKEN is set, and is the operator's token. Change it there, or unset it first.",
         );
       }
-      const file = databaseFileIn(settings.dataDir);
-      if (!settings.databaseUrl && !existsSync(file)) {
-        throw new Error(`There is no store at ${file}. Give the server's data folder with --data-dir.`);
-      }
+      if (!settings.databaseUrl) requireStoreIn(settings.dataDir);
       const store = await openStore(settings, { exclusive: false });
       const token = await replaceOperatorToken(store).finally(() => store.close());
       if (json) printJson({ token });

@@ -5,7 +5,7 @@ import { type Examination, examine, refusalOf } from '../../intake/inspect.js';
 import { createSpool } from '../../intake/spool.js';
 import type { Spool } from '../../intake/tree.js';
 import { readFolder } from '../../intake/unpack/folder.js';
-import type { IntakeOptions } from '../../intake/upload.js';
+import { DEFAULT_INTAKE_OPTIONS, type IntakeOptions } from '../../intake/upload.js';
 import { counted } from '../../skill/note.js';
 import type { Problem, Severity } from '../../skill/problem.js';
 import { skillUriOf } from '../../skill/uri.js';
@@ -19,16 +19,6 @@ interface CheckOptions extends Partial<IntakeOptions> {
   write?: true;
   json?: true;
 }
-
-const DEFAULTS: IntakeOptions = {
-  prefix: '',
-  layout: 'flat',
-  strip: 0,
-  fix: false,
-  strict: false,
-  skipInvalid: false,
-  refuseSuspicious: false,
-};
 
 export function define(command: Command): void {
   command
@@ -48,7 +38,7 @@ async function check(dir: string, { write, json, ...flags }: CheckOptions): Prom
   if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) {
     throw new UsageError(`There is no folder at "${dir}". Give a skill's folder, or one that holds skills`);
   }
-  const options = { ...DEFAULTS, ...flags };
+  const options = { ...DEFAULT_INTAKE_OPTIONS, ...flags };
   const spool = createSpool();
   try {
     // Strict would refuse the very repairs that are to be written.

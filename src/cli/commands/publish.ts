@@ -59,7 +59,7 @@ export function define(command: Command): void {
 
 async function publish(path: string, { url, json, retries, publisher, ...flags }: PublishOptions): Promise<void> {
   const client = new ApiClient({ url });
-  const tenant = client.tenantPath.slice('/tenants/'.length);
+  const { tenant } = client;
   const progress = new Progress();
   const job = client.token ? undefined : await signInAsCiJob(client, publisher, { retries, progress });
   try {

@@ -38,7 +38,7 @@ export async function signInAsCiJob(
   publisher: string | undefined,
   patience: Patience,
 ): Promise<CiTokenJson> {
-  const tenant = client.tenantPath.slice('/tenants/'.length);
+  const { tenant } = client;
   client.token = undefined;
   async function exchange(): Promise<Response> {
     // Asked for each time, since an attempt whose answer was lost has used its token up.

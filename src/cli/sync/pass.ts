@@ -20,7 +20,7 @@ export interface Outcome {
   message?: string;
 }
 
-export interface SyncOptions {
+interface SyncOptions {
   source: Source;
   dir: string;
   force: boolean;

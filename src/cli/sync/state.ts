@@ -6,7 +6,7 @@ import { skillKey } from './source.js';
 
 // A stored format, described in docs/hosts.md: every later release must read what this one writes.
 
-export const STATE_FILE = '.skilldepot-sync.json';
+const STATE_FILE = '.skilldepot-sync.json';
 
 const FORMAT = 1;
 

@@ -1,7 +1,7 @@
 import type { Tenant } from '../../catalog/tenant.js';
 import { SharedJobs } from '../../runtime/shared-jobs.js';
 import { Thread } from '../../runtime/thread.js';
-import { Turns } from '../../runtime/turns.js';
+import { Turns, turnsOf } from '../../runtime/turns.js';
 import type { SkillFile } from '../../skill/version.js';
 import type { LinkBase } from './links.js';
 import type { MarkdownCall } from './worker.js';
@@ -41,9 +41,7 @@ async function renderApart(source: string, base: LinkBase): Promise<string> {
 
 /** A tenant has one file in the thread's queue at a time, so its slow files hold up another tenant's by one at most. */
 function inTurn(tenant: Tenant, job: () => Promise<string>): Promise<string> {
-  const own = tenantTurns.get(tenant) ?? new Turns();
-  tenantTurns.set(tenant, own);
-  return own.take(() => turns.take(job));
+  return turnsOf(tenantTurns, tenant).take(() => turns.take(job));
 }
 
 /** HTML that is safe in a page. Empty where the file is too large or too costly, and is to be shown as text. */

@@ -2,12 +2,13 @@ import { hasLevel } from '../../access/decide.js';
 import { parseInput, prose } from '../../api/fields.js';
 import { searchSkills } from '../../catalog/search.js';
 import { formatSize } from '../../intake/size.js';
+import { counted } from '../../skill/note.js';
 import type { Version } from '../../skill/version.js';
 import type { Placement } from '../../store/model.js';
 import { get, type Route } from '../route.js';
 import { Badge, Empty, Heading, LinkButton, Notice, Pager } from '../ui/blocks.js';
 import { ChannelPicker } from '../ui/channel-picker.js';
-import { countOf, formatNumber } from '../ui/format.js';
+import { formatNumber } from '../ui/format.js';
 import { Hidden } from '../ui/forms.js';
 import { Icon } from '../ui/icons.js';
 import { pageAt } from '../ui/paging.js';
@@ -31,8 +32,8 @@ function SkillCard({ visit, skill, version }: { visit: ViewVisit; skill: Placeme
       </h2>
       <p class="description">{description}</p>
       <p class="meta">
-        <span>{[countOf(files.length, 'file'), size, source].filter(Boolean).join(' · ')}</span>
-        {warnings > 0 && <Badge tone="warn">{countOf(warnings, 'warning')}</Badge>}
+        <span>{[counted(files.length, 'file'), size, source].filter(Boolean).join(' · ')}</span>
+        {warnings > 0 && <Badge tone="warn">{counted(warnings, 'warning')}</Badge>}
       </p>
     </li>
   );
@@ -94,7 +95,7 @@ export const catalogRoute: Route = get('/t/:tenant', 'read', async (visit) => {
   const lead = (
     <>
       {q ? `${formatNumber(found.length)} of ` : ''}
-      {countOf(showsUnlisted ? unlisted.length : view.skills.listed.length, showsUnlisted ? 'unlisted skill' : 'skill')}
+      {counted(showsUnlisted ? unlisted.length : view.skills.listed.length, showsUnlisted ? 'unlisted skill' : 'skill')}
       {isPublisher && view.release > 0 && ` in ${view.channel.name}, at release ${view.release}`}
       {unlisted.length > 0 && !showsUnlisted && (
         <>

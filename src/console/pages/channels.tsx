@@ -11,11 +11,11 @@ import {
   patchChannel,
 } from '../../catalog/channels.js';
 import { comparePaths } from '../../skill/name.js';
+import { counted } from '../../skill/note.js';
 import type { ChannelRecord } from '../../store/model.js';
 import type { Fields } from '../fields.js';
 import { get, type Page, post, type Route, redirect } from '../route.js';
 import { Badge, Card, Heading, LinkButton, Pager, Time } from '../ui/blocks.js';
-import { countOf } from '../ui/format.js';
 import { Check, Form, Input, Submit, TextArea } from '../ui/forms.js';
 import { pageAt } from '../ui/paging.js';
 import type { TenantVisit } from '../visit.js';
@@ -59,7 +59,7 @@ function ChannelRow({ visit: { principal, tenant, link }, channel }: { visit: Te
           <a href={link('', { channel: name })}>{name}</a>
           {name === defaultChannel && <Badge tone="info">default</Badge>}
           {isOpenToAnyone(tenant.record, channel) && <Badge>public</Badge>}
-          {behind > 0 && <Badge tone="warn">{countOf(behind, 'release')} behind</Badge>}
+          {behind > 0 && <Badge tone="warn">{counted(behind, 'release')} behind</Badge>}
         </p>
         <p class="meta">
           {release === null ? 'Follows the newest release' : `Pinned at release ${release}`}

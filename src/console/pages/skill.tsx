@@ -3,13 +3,13 @@ import { hasLevel } from '../../access/decide.js';
 import { deleteSkill, setListed } from '../../catalog/edit.js';
 import { formatSize } from '../../intake/size.js';
 import { isBelow } from '../../skill/name.js';
+import { counted } from '../../skill/note.js';
 import { encodePath, SKILL_FILE, skillUriOf } from '../../skill/uri.js';
 import type { Version } from '../../skill/version.js';
 import type { Placement } from '../../store/model.js';
 import { get, type Page, post, type Route } from '../route.js';
 import { Badge, Card, Facts, Heading, LinkButton, Problems, Tabs } from '../ui/blocks.js';
 import { FileTree } from '../ui/file-tree.js';
-import { countOf } from '../ui/format.js';
 import { Form, Submit } from '../ui/forms.js';
 import type { TenantVisit, ViewVisit } from '../visit.js';
 import { toRelease } from './releases.js';
@@ -117,7 +117,7 @@ async function skillPage(visit: ViewVisit): Promise<Page> {
         </LinkButton>
         <div class="to-files">
           <LinkButton href="#files" icon="folder">
-            {countOf(version.files.length, 'file')}
+            {counted(version.files.length, 'file')}
           </LinkButton>
         </div>
       </Heading>
@@ -126,7 +126,7 @@ async function skillPage(visit: ViewVisit): Promise<Page> {
         <div class="stack">
           {isPublisher && version.problems.length > 0 && (
             <details class="card fold">
-              <summary>{countOf(version.problems.length, 'note')} from when this version was uploaded</summary>
+              <summary>{counted(version.problems.length, 'note')} from when this version was uploaded</summary>
               <Problems problems={version.problems} />
             </details>
           )}

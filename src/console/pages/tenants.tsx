@@ -5,10 +5,10 @@ import { decodeCursor } from '../../catalog/listing.js';
 import { createTenant } from '../../catalog/tenants.js';
 import { formatSize } from '../../intake/size.js';
 import { isName } from '../../skill/name.js';
+import { counted } from '../../skill/note.js';
 import type { TenantRecord } from '../../store/model.js';
 import { get, type Page, post, type Route, redirect } from '../route.js';
 import { Badge, Card, Empty, Heading, LinkButton, Pager, Time } from '../ui/blocks.js';
-import { countOf } from '../ui/format.js';
 import { Form, Input, Select, Submit } from '../ui/forms.js';
 import { Icon } from '../ui/icons.js';
 import { pagerOf } from '../ui/paging.js';
@@ -37,7 +37,7 @@ async function tenantsPage(visit: Visit): Promise<Page> {
           {visibility === 'public' && <Badge tone="info">public</Badge>}
         </p>
         <p class="meta">
-          {countOf(head, 'release')} · {formatSize(storedBytes)} · made <Time at={createdAt} />
+          {counted(head, 'release')} · {formatSize(storedBytes)} · made <Time at={createdAt} />
         </p>
       </div>
       <LinkButton href={url(`/t/${slug}/settings`)} kind="small">

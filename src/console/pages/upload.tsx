@@ -4,10 +4,11 @@ import { uploadBodyOf, uploadQuery } from '../../api/upload.js';
 import { type PublishOutcome, publish } from '../../catalog/publish.js';
 import { viewPath } from '../../catalog/view.js';
 import { formatSize } from '../../intake/size.js';
+import { counted } from '../../skill/note.js';
 import { assetPath } from '../assets.js';
 import { get, type Page, post, type Route } from '../route.js';
 import { Card, Copyable, Heading, Notice, Problems, Status } from '../ui/blocks.js';
-import { countOf, summaryOf } from '../ui/format.js';
+import { summaryOf } from '../ui/format.js';
 import { Check, Input, Select } from '../ui/forms.js';
 import { Icon } from '../ui/icons.js';
 import type { TenantVisit } from '../visit.js';
@@ -131,7 +132,7 @@ async function receive(visit: TenantVisit, dryRun: boolean): Promise<Page> {
       <Verdict visit={visit} outcome={outcome} dryRun={dryRun} />
       {touched.length > 0 && (
         <Card
-          title={countOf(skills.length, 'skill')}
+          title={counted(skills.length, 'skill')}
           aside={<span class="meta">{summaryOf(skills.map(({ status }) => status))}</span>}
         >
           <ul class="rows tight bounded" tabindex={0}>

@@ -1,9 +1,10 @@
 import type { Child, PropsWithChildren } from 'hono/jsx';
+import { counted } from '../../skill/note.js';
 import type { Problem } from '../../skill/problem.js';
-import { countOf, formatDistance } from './format.js';
+import { formatDistance } from './format.js';
 import { Icon, type IconName } from './icons.js';
 
-export type Tone = 'good' | 'bad' | 'warn' | 'info';
+type Tone = 'good' | 'bad' | 'warn' | 'info';
 
 const MAX_PROBLEMS = 200;
 
@@ -121,7 +122,7 @@ export const Facts = ({ of }: { of: [string, Child][] }) => (
   </dl>
 );
 
-export interface Tab {
+interface Tab {
   label: string;
   href: string;
   current: boolean;
@@ -161,7 +162,7 @@ export function Problems({ problems }: { problems: Problem[] }) {
       ))}
       {problems.length > MAX_PROBLEMS && (
         <li class="meta">
-          {countOf(problems.length - MAX_PROBLEMS, 'more problem')}: skilldepot check lists them all.
+          {counted(problems.length - MAX_PROBLEMS, 'more problem')}: skilldepot check lists them all.
         </li>
       )}
     </ul>

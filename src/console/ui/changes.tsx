@@ -6,10 +6,11 @@ import { requireRelease } from '../../catalog/history.js';
 import { placementFilter } from '../../catalog/include.js';
 import { formatSize } from '../../intake/size.js';
 import { isBelow } from '../../skill/name.js';
+import { counted } from '../../skill/note.js';
 import type { PlacementChange } from '../../store/model.js';
 import type { TenantVisit } from '../visit.js';
 import { Badge, Card, Empty, Notice, Pager, Status } from './blocks.js';
-import { countOf, summaryOf } from './format.js';
+import { summaryOf } from './format.js';
 import { type Line, LineBudget, Lines } from './lines.js';
 import { pageAt } from './paging.js';
 
@@ -17,7 +18,7 @@ import { pageAt } from './paging.js';
 const MAX_INLINE_SKILLS = 12;
 const LINES_PER_FILE = 400;
 
-export interface Range {
+interface Range {
   from: number;
   to: number;
   /** Only what this channel's globs let through. */
@@ -140,7 +141,7 @@ export async function showChanges(visit: TenantVisit, range: Range): Promise<{ c
         <Empty icon="check" title="No skill differs" />
       ) : (
         <h2 class="section">
-          {countOf(changes.length, 'skill')} <span class="meta">{summaryOf(changes.map(statusOf))}</span>
+          {counted(changes.length, 'skill')} <span class="meta">{summaryOf(changes.map(statusOf))}</span>
         </h2>
       )}
       {isInline ? (await services.differ.diff(tenant, range)).skills.map(skillDiff) : list()}

@@ -1,5 +1,6 @@
+import { counted } from '../../skill/note.js';
 import type { UsageSum } from '../../store/queries/usage.js';
-import { countOf, formatDate, formatNumber } from './format.js';
+import { formatDate, formatNumber } from './format.js';
 
 const KINDS = ['loads', 'reads', 'downloads'] as const;
 
@@ -18,7 +19,7 @@ export function DailyChart({ days }: { days: UsageSum[] }) {
   const busiest = days.reduce((most, day) => (totalOf(day) > totalOf(most) ? day : most));
   const top = ceilingOf(totalOf(busiest));
   const heightOf = (count: number) => (count / top) * 100;
-  const label = `Usage by day. The busiest was ${dateOf(busiest)}, with ${countOf(totalOf(busiest), 'use')}.`;
+  const label = `Usage by day. The busiest was ${dateOf(busiest)}, with ${counted(totalOf(busiest), 'use')}.`;
   return (
     <div class="chart">
       <div class="y-axis">
@@ -33,7 +34,7 @@ export function DailyChart({ days }: { days: UsageSum[] }) {
           return (
             <g>
               <title>
-                {`${dateOf(day)}: ${countOf(day.loads, 'load')}, ${countOf(day.reads, 'file read')}, ${countOf(day.downloads, 'download')}`}
+                {`${dateOf(day)}: ${counted(day.loads, 'load')}, ${counted(day.reads, 'file read')}, ${counted(day.downloads, 'download')}`}
               </title>
               {KINDS.filter((kind) => day[kind] > 0).map((kind) => {
                 y -= heightOf(day[kind]);

@@ -10,9 +10,6 @@ const UNITS = [
 
 export const formatNumber = (number: number): string => numbers.format(number);
 
-export const countOf = (number: number, noun: string): string =>
-  `${formatNumber(number)} ${noun}${number === 1 ? '' : 's'}`;
-
 /** Such as "3 added, 1 removed". */
 export function summaryOf(statuses: string[]): string {
   return ['added', 'updated', 'removed', 'skipped', 'unchanged']

@@ -20,7 +20,6 @@ const PATHS = {
   alert: 'M12 4 21.5 20h-19zM12 10v4M12 17h.01',
   info: 'M21 12a9 9 0 1 1-18 0 9 9 0 0 1 18 0zM12 11v5M12 8h.01',
   undo: 'M8 5 4 9l4 4M4 9h10.5a5.5 5.5 0 0 1 0 11H10',
-  plus: 'M12 5v14M5 12h14',
 };
 
 export type IconName = keyof typeof PATHS;

@@ -2,12 +2,12 @@ import { parseInput, wholeNumber } from '../../api/fields.js';
 import { numberBefore, toPage } from '../../api/paging.js';
 import type { Visit } from '../visit.js';
 
-export interface PagerLinks {
+interface PagerLinks {
   first: string | undefined;
   next: string | undefined;
 }
 
-export interface Paged<Item> {
+interface Paged<Item> {
   items: Item[];
   pager: PagerLinks;
 }

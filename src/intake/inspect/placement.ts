@@ -10,7 +10,7 @@ import type { Candidate } from './discovery.js';
 import { joinPath, relativeTo } from './listing.js';
 import { enforce } from './policy.js';
 
-export interface Placed {
+interface Placed {
   candidate: Candidate;
   version: Version;
   /** The path of the top-level skill that it is served under, or its own. */

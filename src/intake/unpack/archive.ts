@@ -5,7 +5,7 @@ import type { Collector } from './collector.js';
 import { unpackTar } from './tar.js';
 import { unpackZip } from './zip.js';
 
-export type ArchiveKind = 'zip' | 'tar' | 'tar.gz';
+type ArchiveKind = 'zip' | 'tar' | 'tar.gz';
 
 /** Told by the first bytes, since clients mislabel archives. */
 export function archiveKindOf(fd: number): ArchiveKind | undefined {

@@ -8,7 +8,7 @@ export interface Line {
 }
 
 /** A SKILL.md in three parts, which join to a file that every host splits in the same places. */
-export interface Fenced {
+interface Fenced {
   opening: string;
   lines: Line[];
   /** The closing `---` and the body. */

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import type { Database } from 'better-sqlite3';
 import { count, getTableColumns, getTableName } from 'drizzle-orm';
 import { getTableConfig, type SQLiteTable } from 'drizzle-orm/sqlite-core';
@@ -6,7 +5,7 @@ import type { Version } from '../../skill/version.js';
 import { connect } from '../sqlite/connection.js';
 import { lockDataDir } from '../sqlite/lock.js';
 import { migrateSqlite } from '../sqlite/migrate.js';
-import { databaseFileIn } from '../sqlite/open.js';
+import { requireStoreIn } from '../sqlite/open.js';
 import * as schema from '../sqlite/schema.js';
 import { Connections } from './connections.js';
 import { Lookout } from './lookout.js';
@@ -78,9 +77,7 @@ async function copy(sqlite: Database, { db, run }: Session): Promise<Record<stri
 
 /** Copies a whole SQLite store into an empty PostgreSQL database, in one transaction. Gives each table's rows. */
 export async function moveToPostgres(dataDir: string, url: string): Promise<Record<string, number>> {
-  const file = databaseFileIn(dataDir);
-  if (!existsSync(file))
-    throw new Error(`There is no store at ${file}. Give the server's data folder with --data-dir.`);
+  const file = requireStoreIn(dataDir);
   // What a running server took in during the copy would be left behind.
   const lock = lockDataDir(dataDir, 'Stop it first.');
   let sqlite: Database | undefined;

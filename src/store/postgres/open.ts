@@ -1,4 +1,4 @@
-import { Turns } from '../../runtime/turns.js';
+import { type Turns, turnsOf } from '../../runtime/turns.js';
 import { keepScrubbing } from '../scrubbing.js';
 import { bind, reads, type Store, slowReads, writes } from '../store.js';
 import { Connections } from './connections.js';
@@ -23,9 +23,7 @@ export async function openPostgres(url: string, { exclusive }: { exclusive: bool
     // A tenant's other writes come one to a lane. Its refusals come in any number, and while a long gc holds its row
     // they would take every connection.
     addAudit(tenantId, entry) {
-      const turns = auditTurns.get(tenantId) ?? new Turns();
-      auditTurns.set(tenantId, turns);
-      return turns.take(() => written.addAudit(tenantId, entry));
+      return turnsOf(auditTurns, tenantId).take(() => written.addAudit(tenantId, entry));
     },
     shared: lookout,
     search: (...args) => slow.transaction('snapshot', ({ run }) => search(run, ...args)),

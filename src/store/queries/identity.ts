@@ -11,7 +11,7 @@ export interface FoundGrant {
   accessRevision: number;
 }
 
-export interface FoundMapping {
+interface FoundMapping {
   mapping: RoleMappingRecord;
   slug: string;
 }

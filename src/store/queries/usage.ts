@@ -7,7 +7,7 @@ export type UsageCounts = Pick<UsageRow, 'loads' | 'reads' | 'downloads'>;
 
 export type UsageSum = UsageCounts & { key: string };
 
-export interface UsageFilter {
+interface UsageFilter {
   fromDay: string;
   skill?: string;
 }

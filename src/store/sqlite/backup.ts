@@ -5,7 +5,7 @@ import { writeViaDraft } from '../../runtime/draft.js';
 import { checkStore, type StoreSummary } from './check.js';
 import { explainFullDisk } from './disk-full.js';
 import { lockDataDir } from './lock.js';
-import { databaseFileIn } from './open.js';
+import { databaseFileIn, requireStoreIn } from './open.js';
 
 export interface Restored extends StoreSummary {
   /** Where the database that was replaced now lies, if there was one. */
@@ -34,9 +34,7 @@ function isPartOfStore(file: string, store: string): boolean {
 
 /** Copies the store as it is at one instant, while a server goes on writing, and checks the copy. */
 export function backUp(dataDir: string, file: string): Promise<StoreSummary> {
-  const store = databaseFileIn(dataDir);
-  if (!existsSync(store))
-    throw new Error(`There is no store at ${store}. Give the server's data folder with --data-dir.`);
+  const store = requireStoreIn(dataDir);
   if (isPartOfStore(file, store)) throw new Error(`${file} is the store itself. Name another file.`);
   return writeViaDraft(file, (draft) => {
     // One read transaction. The backup API would start again at each write, and would copy deleted pages too.

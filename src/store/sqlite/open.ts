@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Thread } from '../../runtime/thread.js';
 import { keepScrubbing } from '../scrubbing.js';
@@ -10,6 +10,13 @@ import { migrateSqlite } from './migrate.js';
 import type { WorkerCall } from './worker.js';
 
 export const databaseFileIn = (dataDir: string): string => join(dataDir, 'skilldepot.db');
+
+/** For commands that must not make a new store out of a mistyped folder. Gives the database's file. */
+export function requireStoreIn(dataDir: string): string {
+  const file = databaseFileIn(dataDir);
+  if (existsSync(file)) return file;
+  throw new Error(`There is no store at ${file}. Give the server's data folder with --data-dir.`);
+}
 
 /**
  * better-sqlite3 blocks its thread, so only short reads run on the caller's: one worker takes every write, another
