@@ -40,8 +40,10 @@ export async function send(url, call, id = 0) {
   return { bytes, result };
 }
 
-function checkEntry({ resources }, digests) {
-  assert.equal(resources.length, 6);
+export function checkEntry({ uri: skillUri, frontmatter, resources }, digests) {
+  const folder = `skill://${frontmatter.name}/`;
+  assert.equal(skillUri, `${folder}SKILL.md`);
+  assert.equal(new Set(resources.map(({ uri }) => uri).filter((uri) => uri.startsWith(folder))).size, 6);
   for (const { uri, digest } of resources) assert.equal(digest, digests.get(uri));
 }
 
@@ -50,13 +52,15 @@ export const CALLS = {
   async 'skills/list'(url, target, digests) {
     const check = ({ skills }) => skills.forEach((skill) => void checkEntry(skill, digests));
     const calls = [];
-    let [cursor, listed] = [undefined, 0];
+    const listed = new Set();
+    let cursor;
     do {
       calls.push({ target, method: 'skills/list', params: { cursor }, check });
       const { result } = await send(url, calls.at(-1));
-      [cursor, listed] = [result.nextCursor, listed + result.skills.length];
+      for (const { uri } of result.skills) listed.add(uri);
+      cursor = result.nextCursor;
     } while (cursor);
-    assert.equal(listed * 6, digests.size);
+    assert.equal(listed.size * 6, digests.size);
     return calls;
   },
 

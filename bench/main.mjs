@@ -31,4 +31,4 @@ if (spawnSync('wrk', ['--version']).error) {
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`);
 for (const name of chosen) await PARTS[name]();
-process.exit(0);
+process.exit();

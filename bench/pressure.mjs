@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { truncateSync } from 'node:fs';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CALLS, requestOf, send } from './calls.mjs';
+import { CALLS, requestOf } from './calls.mjs';
 import { noise, skillName, usualSkill, writeArchive } from './catalog.mjs';
 import { depotWith } from './reads.mjs';
 import { median, report, whole } from './report.mjs';
@@ -37,12 +37,9 @@ export async function upload() {
 }
 
 /** A bare socket, so that the clients' own work stays out of the figure. */
-async function openStream(port, target) {
+async function openStream(port, target, notifications = { resourcesListChanged: true }) {
   const socket = connect(port, '127.0.0.1').setEncoding('latin1');
-  socket.write(
-    requestOf({ target, method: 'subscriptions/listen', params: { notifications: { resourcesListChanged: true } } }, 1)
-      .raw,
-  );
+  socket.write(requestOf({ target, method: 'subscriptions/listen', params: { notifications } }, 1).raw);
   const hear = (words) =>
     new Promise((resolve, reject) => {
       const check = (text) => text.includes(words) && resolve(socket.off('data', check).off('close', reject));
@@ -56,7 +53,6 @@ async function tellListeners(depot, targets, when) {
   const streams = [];
   for (const target of targets) streams.push(await openStream(depot.port, target));
   const [sinceUpload, sinceRelease] = [[], []];
-  let memory = 0;
   for (let round = 0; round < 5; round++) {
     const archive = await oneSkillArchive(`${when} ${round}`);
     const told = Promise.all(streams.map(({ hear }) => hear('list_changed')));
@@ -66,12 +62,12 @@ async function tellListeners(depot, targets, when) {
     const [release] = (await depot.api('GET', `/tenants/${targets[0].slug}/releases?limit=1`)).items;
     sinceUpload.push(ended - began);
     sinceRelease.push(ended - Date.parse(release.createdAt));
-    memory = Math.max(memory, depot.memory('VmRSS'));
   }
   const spread = (times) => `${whole(median(times))} ms (${whole(Math.max(...times))} at worst)`;
   const figures = `all told ${spread(sinceRelease)} after the release, ${spread(sinceUpload)} after the upload began`;
   report(`5,000 listening hosts, ${when}`, figures, '500 ms after the release', Math.max(...sinceRelease) <= 500);
-  report('Memory meanwhile', `${whole(memory)} MB`, 'under 250 MB', memory < 250);
+  const memory = depot.memory('VmHWM');
+  report('Memory meanwhile', `${whole(memory)} MB at the peak`, 'under 250 MB', memory < 250);
   await Promise.all(streams.map(({ close }) => close()));
 }
 
@@ -83,6 +79,7 @@ export async function listeners() {
   await tellListeners(depot, targets, 'on the process that just stored their skills and tokens');
   await depot.stop({ keep: true });
   const restarted = await startDepot(depot.dataDir);
+  await restarted.scrape();
   await tellListeners(restarted, targets, 'after a restart');
   await restarted.stop();
 }
@@ -91,21 +88,25 @@ export async function soak() {
   const seconds = Number(process.env.BENCH_SOAK_SECONDS ?? 600);
   const depot = await depotWith(1000);
   const calls = await Promise.all(Object.keys(CALLS).map(depot.callsOf));
-  const reading = (await prepareLoad(depot.url, calls.flat())).start({ seconds });
-  const busy = await depot.createTenant('busy', await oneSkillArchive('first'));
+  const load = await prepareLoad(depot.url, calls.flat());
+  // An unlisted skill: each release makes the view serialise its pages again, but leaves the checked answers as they are.
+  const [target] = depot.targets;
+  const [name, tenant] = [skillName(1000), `/tenants/${target.slug}`];
+  const publishAnew = async (seed) =>
+    depot.publish(target.slug, await writeArchive(scratchPath('skill.tar'), usualSkill(1000, seed)));
+  await publishAnew('first');
+  await depot.api('PATCH', `${tenant}/skills/${name}`, { listed: false });
+  const reading = load.start({ seconds });
   const memory = [];
   let rounds = 0;
   for (const end = Date.now() + seconds * 1000; Date.now() < end; rounds++) {
-    const stream = await openStream(depot.port, { ...busy, token: await depot.createToken(busy.slug) });
-    await Promise.all([
-      stream.hear('list_changed'),
-      depot.publish(busy.slug, await oneSkillArchive(`round ${rounds}`)),
-    ]);
+    const listener = { ...target, token: await depot.createToken(target.slug) };
+    const stream = await openStream(depot.port, listener, { resourceSubscriptions: [`skill://${name}/SKILL.md`] });
+    await Promise.all([stream.hear('resources/updated'), publishAnew(`round ${rounds}`)]);
     await stream.close();
-    await send(depot.url, { target: busy, method: 'skills/list' });
-    await depot.api('GET', `/tenants/${depot.targets[0].slug}/skills?q=${skillName(rounds % 1000)}`);
-    await depot.api('GET', `/tenants/${busy.slug}/diff`);
-    if (rounds % 20 === 0) await depot.api('POST', `/tenants/${busy.slug}/gc`, { keep: 5 });
+    await depot.api('GET', `${tenant}/skills?q=${skillName(rounds % 1000)}`);
+    await depot.api('GET', `${tenant}/diff`);
+    if (rounds % 20 === 0) await Promise.all([depot.api('POST', `${tenant}/gc`, { keep: 5 }), depot.scrape()]);
     memory.push(depot.memory('VmRSS'));
     truncateSync(depot.logFile);
     await sleep(500);

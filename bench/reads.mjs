@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { SkillsClient } from '@modelcontextprotocol/client/ext/skills';
-import { CALLS } from './calls.mjs';
+import { CALLS, checkEntry } from './calls.mjs';
 import { usualArchive, usualCatalog, writeFolder } from './catalog.mjs';
 import { median, percent, report, whole } from './report.mjs';
 import { scratchPath, startDepot, startFloor, startPeer } from './servers.mjs';
@@ -25,6 +25,8 @@ async function ratesOf(loads) {
 /** A server with `tenants` tenants of `skills` usual skills each. */
 export async function depotWith(skills, tenants = 1) {
   const depot = await startDepot();
+  // The first scrape starts the collectors of event-loop lag and garbage collection.
+  await depot.scrape();
   const { archive, digests } = await usualArchive(skills);
   const targets = [];
   for (let index = 0; index < tenants; index++) targets.push(await depot.createTenant(`team-${index}`, archive));
@@ -74,17 +76,20 @@ export async function scale() {
 }
 
 export async function longList() {
+  const { archive, digests } = await usualArchive(20_000);
   const depot = await startDepot();
-  const { path, token } = await depot.createTenant('large', (await usualArchive(20_000)).archive);
+  const { path, token } = await depot.createTenant('large', archive);
   const client = new Client({ name: 'bench', version: '1' });
   const requestInit = { headers: { authorization: `Bearer ${token}` } };
   await client.connect(new StreamableHTTPClientTransport(new URL(depot.url + path), { requestInit }));
   const began = performance.now();
   const { skills } = await new SkillsClient(client).list();
+  const elapsed = performance.now() - began;
   assert.equal(new Set(skills.map(({ uri }) => uri)).size, skills.length);
+  for (const skill of skills) checkEntry(skill, digests);
   report(
     'The official client, with its defaults',
-    `lists ${whole(skills.length)} skills in ${whole(performance.now() - began)} ms`,
+    `lists ${whole(skills.length)} skills in ${whole(elapsed)} ms`,
     'all 20,000',
     skills.length === 20_000,
   );

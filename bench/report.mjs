@@ -5,5 +5,6 @@ export const whole = (value) => Math.round(value).toLocaleString('en');
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
 export function report(what, figures, target, met) {
+  if (!met) process.exitCode = 1;
   console.log(`${met ? 'met   ' : 'MISSED'}  ${what}: ${figures} (target: ${target})`);
 }

@@ -102,6 +102,11 @@ export async function startDepot(dataDir = scratchPath('data'), settings = {}) {
     return { slug, path: `/t/${slug}/mcp`, token: await createToken(slug), publishMs };
   }
 
+  async function scrape() {
+    const response = await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${OPERATOR_TOKEN}` } });
+    if (!(await response.text()).includes('skilldepot_')) throw new Error(`/metrics answered ${response.status}`);
+  }
+
   /** In MB, as Linux counts it: VmRSS is now, VmHWM the peak. */
   const memory = (field) =>
     (new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1] * 1024) / 1e6;
@@ -112,5 +117,5 @@ export async function startDepot(dataDir = scratchPath('data'), settings = {}) {
     if (!keep) rmSync(dataDir, { recursive: true, force: true });
   }
 
-  return { url, port, began, dataDir, logFile, api, publish, createToken, createTenant, memory, stop };
+  return { url, port, began, dataDir, logFile, api, publish, createToken, createTenant, scrape, memory, stop };
 }

@@ -1,4 +1,5 @@
-import { send } from './calls.mjs';
+import assert from 'node:assert/strict';
+import { CALLS, checkedAnswers, send } from './calls.mjs';
 import { usualArchive, usualCatalog, usualSkill, writeArchive, writeFolder } from './catalog.mjs';
 import { median, report, whole } from './report.mjs';
 import { scratchPath, startDepot, startPeer } from './servers.mjs';
@@ -12,16 +13,17 @@ async function warmDepot() {
   return depot;
 }
 
-async function publishMs(archive) {
+async function publishMs({ archive, digests }) {
   const depot = await warmDepot();
-  const { publishMs } = await depot.createTenant('team', archive);
+  const target = await depot.createTenant('team', archive);
+  await checkedAnswers(depot.url, await CALLS['skills/list'](depot.url, target, digests));
   await depot.stop();
-  return publishMs;
+  return target.publishMs;
 }
 
 export async function publish() {
   const folder = writeFolder(scratchPath('skills'), usualCatalog(1000));
-  const [usual, large] = [(await usualArchive(1000)).archive, (await usualArchive(10_000)).archive];
+  const [usual, large] = [await usualArchive(1000), await usualArchive(10_000)];
   const times = { ours: [], peer: [], large: [] };
   for (let round = 0; round < 5; round++) {
     times.ours.push(await publishMs(usual));
@@ -52,7 +54,7 @@ async function depotsOf(sizes) {
     const depot = await warmDepot();
     const target = await depot.createTenant('team', size > 0 && (await usualArchive(size)).archive);
     await send(depot.url, { target, method: 'skills/list' });
-    depots.push({ ...depot, target, times: [] });
+    depots.push({ ...depot, size, target, times: [] });
   }
   return depots;
 }
@@ -77,10 +79,11 @@ export async function startUp() {
   const depots = await depotsOf([0, 10_000]);
   await Promise.all(depots.map((depot) => depot.stop({ keep: true })));
   for (let round = 0; round < 7; round++) {
-    for (const { dataDir, target, times } of depots) {
+    for (const { dataDir, size, target, times } of depots) {
       const depot = await startDepot(dataDir);
-      await send(depot.url, { target, method: 'skills/list' });
+      const { result } = await send(depot.url, { target, method: 'skills/list' });
       times.push(performance.now() - depot.began);
+      assert.equal(result.skills.length, size / 50);
       await depot.stop({ keep: true });
     }
   }
