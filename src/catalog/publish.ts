@@ -64,7 +64,8 @@ function placeOf(actor: Actor, options: PublishOptions): PlanOptions {
   const source = options.source ?? actor.source;
   const prefix = options.prefix || (actor.prefix ?? '');
   if (options.prune && source === undefined) {
-    const message = 'prune needs an explicit source, so that it removes only what that source published.';
+    const message =
+      'prune needs an explicit source (source=… or --source), so that it removes only what that source published.';
     throw new Refusal('malformed', 'prune-needs-source', message);
   }
   const place = {

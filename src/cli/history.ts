@@ -18,3 +18,10 @@ export const listChannels = (client: ApiClient): Promise<ChannelJson[]> => clien
 export function printSkillChanges(skills: { path: string; status: string }[]): void {
   for (const { path, status } of skills) printLine(`${status.padEnd(8)} ${path}`);
 }
+
+/** After a new release: whom it did not reach. */
+export function printPinned(channels: ChannelJson[]): void {
+  for (const { name, shows } of channels.filter(({ release }) => release !== 'latest')) {
+    printLine(`The channel ${name} stays at release ${shows}; \`skilldepot channels set\` moves it.`);
+  }
+}

@@ -13,7 +13,7 @@ const COMMANDS: Record<string, string> = {
   sync: "install a view's skills into a folder",
   connect: 'print the settings that connect a host',
   tenants: 'list, create, set and delete tenants',
-  tokens: 'list, create and delete tokens',
+  tokens: 'list, create, set and delete tokens',
   channels: 'list, create, set and delete channels',
   publishers: 'list, create, set and delete trusted CI identities',
   releases: "show a tenant's history",

@@ -76,7 +76,7 @@ async function answerArchive(services: Services, c: RequestContext): Promise<Res
 }
 
 async function answerFile(services: Services, c: RequestContext, route: string): Promise<Response> {
-  const { view, tenant } = await admitToView(services, c);
+  const { principal, view, tenant } = await admitToView(services, c);
   // From the URL as it was sent, so that it is decoded once, and as a skill:// URI is.
   const segments = new URL(c.req.url).pathname.split('/').slice(route.split('/').length + 1);
   const found = await view.findFile(decodePath(segments.join('/')) ?? '');
@@ -89,6 +89,7 @@ async function answerFile(services: Services, c: RequestContext, route: string):
   }
   const { skill, file } = found;
   return answer(c, file.digest, downloadHeaders(file), async () => {
+    if (file.size >= BYTES_PER_REQUEST) limitRequest(services, c, principal, file.size / BYTES_PER_REQUEST);
     const bytes = await cachedBlob(tenant, file.digest);
     const kind = file.path === SKILL_FILE ? 'loads' : 'reads';
     if (c.req.method === 'GET') services.usage.count(tenant.id, skill.path, kind, c.req.header('user-agent'));

@@ -87,6 +87,6 @@ export function refusalOf({ skills, skipped, problems }: Findings, options: Inta
       ? 'The upload holds no skill that can be published.'
       : skipped.length === 0
         ? 'The upload has errors, so nothing of it is published.'
-        : `Errors refuse ${counted(skipped.length, 'skill')}, so nothing is published. Mend them, or use skipInvalid to publish the rest.`;
+        : `Errors refuse ${counted(skipped.length, 'skill')}, so nothing is published. Mend them, or use skipInvalid (--skip-invalid) to publish the rest.`;
   return new Refusal('invalid', 'invalid-upload', message, { problems });
 }

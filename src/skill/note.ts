@@ -97,7 +97,7 @@ interface Fixable {
 export function fixable(fix: boolean, code: NoteCode, { cause, advice, outcome }: Fixable, place?: Place): Note {
   return fix
     ? repaired(code, `${cause} It was ${outcome}.`, place)
-    : error(code, `${cause} ${advice}, or use fix to have it ${outcome}.`, place);
+    : error(code, `${cause} ${advice}, or use fix (--fix) to have it ${outcome}.`, place);
 }
 
 export function isError({ severity }: Pick<Problem, 'severity'>): boolean {

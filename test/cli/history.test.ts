@@ -82,3 +82,13 @@ it.each([
   const outcome = await runCli(line.split(' '), { env: { SKILLDEPOT_URL: `${server.url}/t/acme` } });
   expect(outcome).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
 });
+
+it('says that a publish waits where the default channel is pinned', async () => {
+  const tenant = await server.createTenant();
+  const cli = cliAt(tenant.viewUrl());
+  await cli('channels create stable --release 0');
+  await tenant.api('PATCH', '', { body: { defaultChannel: 'stable' } });
+  expect((await cli('publish examples/skills')).stdout).toMatch(
+    /Published release 1.*\nThe channel stable stays at release 0/,
+  );
+});

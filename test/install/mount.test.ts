@@ -83,17 +83,18 @@ test('concurrent requests share one build, and a publish zips only what changed'
   expect(reads).toHaveBeenCalledTimes(7);
 });
 
-test('an archive counts against the rate limit by its size', async () => {
+test('an archive or a file counts against the rate limit by its size', async () => {
   const tenant = await publicTenant({ ...skills('large', 'small'), 'large/data': Buffer.alloc(2 ** 21) });
   const counts = vi.spyOn(Limits.prototype, 'countRequest');
   onTestFinished(() => counts.mockRestore());
   const costs = [];
-  for (const { url } of (await jsonAt(tenant.viewUrl() + INDEX)).skills) {
+  const archives = (await jsonAt(tenant.viewUrl() + INDEX)).skills.map(({ url }) => url);
+  for (const url of [...archives, `${tenant.viewUrl()}/files/large/data`]) {
     counts.mockClear();
     await bytesAt(url);
     costs.push(counts.mock.calls.reduce((sum, [, cost]) => sum + cost, 0));
   }
-  expect(costs).toEqual([expect.closeTo(2.05), expect.closeTo(0.05)]);
+  expect(costs).toEqual([expect.closeTo(2.05), expect.closeTo(0.05), 3]);
 });
 
 test('each file is a download, at its percent-encoded path', async () => {

@@ -17,6 +17,7 @@ function validName(text: string): string {
 
 export function define(command: Command): void {
   command
+    .showHelpAfterError(`The hosts are: ${HOSTS.map(({ id }) => id).join(', ')}.`)
     .addArgument(new Argument('<host>', 'the program to connect').choices(HOSTS.map(({ id }) => id)))
     .option('--name <name>', 'what the host will call this server (default: TENANT-skills)', validName)
     .option('--no-token', 'send no token: for a public view, or to sign in with OAuth')

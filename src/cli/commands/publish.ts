@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { formatSize } from '../../intake/size.js';
 import type { Problem } from '../../skill/problem.js';
 import { ApiClient, ApiError, type ClientOptions, jsonOption, urlOption } from '../client.js';
+import { listChannels, printPinned } from '../history.js';
 import { addLayoutOptions, wholeNumber } from '../layout-options.js';
 import { describeProblem, printJson } from '../output.js';
 import { signInAsCiJob } from '../publish/ci-identity.js';
@@ -89,6 +90,10 @@ async function publish(path: string, { url, json, retries, publisher, ...flags }
     progress.clear();
     if (json) printJson({ ...result, problems: [...payload.problems, ...result.problems] });
     else printResult(result, upload.dryRun === true);
+    if (json || upload.dryRun || !result.changed) return;
+    // The release is made: a failure to add this note must not look like a failure to publish.
+    const channels = await listChannels(client).catch(() => []);
+    printPinned(channels.filter((channel) => channel.default));
   } finally {
     progress.clear();
   }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { OutcomeJson } from '../../api/outcome.js';
 import type { RollbackOptions } from '../../catalog/edit.js';
 import { ApiClient, type ClientOptions, jsonOption, urlOption } from '../client.js';
-import { listChannels, printSkillChanges } from '../history.js';
+import { listChannels, printPinned, printSkillChanges } from '../history.js';
 import { printLine } from '../output.js';
 import { show, wholeNumber } from '../subcommand.js';
 
@@ -18,7 +18,7 @@ export function define(command: Command): void {
       const client = new ApiClient(options);
       const { skill, message, ifRelease } = options;
       // Whoever rolls back is in a hurry, and must learn at once whom it did not reach.
-      const pinned = (await listChannels(client)).filter(({ release }) => release !== 'latest');
+      const channels = await listChannels(client);
       const body = { to, skill, message, ifRelease };
       const outcome = await client.json<OutcomeJson>('POST', `${client.tenantPath}/rollback`, body);
       show(options, outcome, () => {
@@ -26,9 +26,7 @@ export function define(command: Command): void {
         const subject = skill ?? 'the catalog';
         if (outcome.changed) printLine(`Release ${outcome.release} has ${subject} as it was in release ${to}.`);
         else printLine(`Nothing changed: release ${outcome.release} has ${subject} as it was in release ${to}.`);
-        for (const { name, shows } of pinned) {
-          printLine(`The channel ${name} stays at release ${shows}; \`skilldepot channels set\` moves it.`);
-        }
+        printPinned(channels);
       });
     });
 }
