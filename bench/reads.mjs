@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { SkillsClient } from '@modelcontextprotocol/client/ext/skills';
 import { CALLS, checkEntry } from './calls.mjs';
-import { usualArchive, usualCatalog, writeFolder } from './catalog.mjs';
+import { digestsOf, usualArchive, usualCatalog, usualSkill, writeArchive, writeFolder } from './catalog.mjs';
 import { median, percent, report, whole } from './report.mjs';
 import { scratchPath, startDepot, startFloor, startPeer } from './servers.mjs';
 import { prepareLoad } from './wrk.mjs';
@@ -76,9 +76,13 @@ export async function scale() {
 }
 
 export async function longList() {
-  const { archive, digests } = await usualArchive(20_000);
+  // In two halves, since 120,000 files are more than one upload may hold.
+  const first = await usualArchive(10_000);
+  const rest = Array.from({ length: 10_000 }, (_, index) => usualSkill(10_000 + index)).flat();
+  const digests = new Map([...first.digests, ...digestsOf(rest)]);
   const depot = await startDepot();
-  const { path, token } = await depot.createTenant('large', archive);
+  const { path, token } = await depot.createTenant('large', first.archive);
+  await depot.publish('large', await writeArchive(scratchPath('rest.tar'), rest));
   const client = new Client({ name: 'bench', version: '1' });
   const requestInit = { headers: { authorization: `Bearer ${token}` } };
   await client.connect(new StreamableHTTPClientTransport(new URL(depot.url + path), { requestInit }));

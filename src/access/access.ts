@@ -92,8 +92,9 @@ export class Access {
     }
     const tenant = isLive(found.member) && (await this.catalog.tenant(found.member.slug));
     if (!tenant) return undefined;
-    const member = { ...found.member, confirm: () => this.#confirm(hash, found.member) };
-    this.#known.set(hash, { ...found, member, tenant: new WeakRef(tenant) });
+    // No leading spread: V8 gives each such object a hidden class of its own, which slows every read of many tokens.
+    const member = { confirm: () => this.#confirm(hash, found.member), ...found.member };
+    this.#known.set(hash, { member, accessRevision: found.accessRevision, tenant: new WeakRef(tenant) });
     return member;
   }
 
