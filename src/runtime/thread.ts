@@ -15,7 +15,7 @@ interface Waiting {
 }
 
 /** With V8's defaults, each busy worker would hold some 100 MB of garbage. */
-const HEAP_LIMITS = { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 1024 };
+const HEAP_LIMITS = { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 1024 };
 
 interface ThreadOptions {
   workerData?: unknown;

@@ -12,6 +12,8 @@ export function connect(file: string): Database.Database {
   // A WAL database reopens at NORMAL, which can lose an acknowledged release in a power cut.
   sqlite.pragma('synchronous = FULL');
   sqlite.pragma('foreign_keys = ON');
+  // 2 MB, not better-sqlite3's 16 for each connection: the system caches the file already.
+  sqlite.pragma('cache_size = -2000');
   sqlite.pragma(`journal_size_limit = ${64 * 2 ** 20}`);
   return sqlite;
 }
