@@ -7,8 +7,8 @@ import { median, percent, report, whole } from './report.mjs';
 import { scratchPath, startDepot, startFloor, startPeer } from './servers.mjs';
 import { prepareLoad } from './wrk.mjs';
 
-const ROUNDS = 5;
-const SECONDS = 2;
+const ROUNDS = 15;
+const SECONDS = 1;
 const TIMES_THE_PEER = { 'skills/list': 20, 'resources/read': 12, 'skills/get': 8 };
 
 /** Each load's median rate. They take turns, after a warm-up, so that a change in the machine's mood hits all alike. */
